@@ -1,0 +1,1 @@
+"""What users do, written once for keys, commands and MCP tools to call."""

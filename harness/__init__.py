@@ -1,0 +1,1 @@
+"""What runs: one adapter per harness, and the pane host."""

@@ -1,0 +1,1 @@
+"""What is stored: tasks, plans, session stores, git, records and config."""

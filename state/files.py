@@ -1,0 +1,60 @@
+"""Reading text as people save it, and writing it without ever leaving half a file."""
+
+import fcntl
+import os
+import stat
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from state.errors import WipdeckError
+from state.paths import state_dir
+
+MAX_TEXT_BYTES = 16 * 1024 * 1024
+
+
+def read_text(path: Path) -> str:
+    """The file as UTF-8, less any BOM, with every line ending as `\\n`."""
+    status = path.stat()
+    if not stat.S_ISREG(status.st_mode):
+        raise WipdeckError(f"{path} is not a regular file")
+    if status.st_size > MAX_TEXT_BYTES:
+        raise WipdeckError(f"{path} is over the limit of {MAX_TEXT_BYTES >> 20} MB")
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise WipdeckError(f"{path} is not UTF-8 text; save it as UTF-8") from None
+
+
+def write_atomic(path: Path, content: str | bytes) -> None:
+    """Replace the file in one step, keeping its mode."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    scratch = path.with_name(f".wipdeck-{os.urandom(6).hex()}.tmp")
+    try:
+        with scratch.open("xb") as file:
+            file.write(content.encode() if isinstance(content, str) else content)
+            file.flush()
+            os.fsync(file.fileno())
+        if path.exists():
+            scratch.chmod(stat.S_IMODE(path.stat().st_mode))
+        scratch.replace(path)
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+@contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """Keep other wipdeck processes from changing `path` meanwhile. Not re-entrant.
+
+    The lock file lives in the state folder, so that nothing is written into the project.
+    """
+    with (state_dir("locks") / path_key(path.resolve())).open("a") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+
+
+def path_key(path: Path) -> str:
+    """A short, stable name for a path."""
+    raw = os.fsencode(path)
+    return f"{zlib.crc32(raw):08x}{zlib.crc32(raw[::-1]):08x}"

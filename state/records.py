@@ -1,0 +1,126 @@
+"""wipdeck's own user data: typed JSON rows in one SQLite database.
+
+A feature declares a `Table` of its own. A new field with a default needs no migration; any other
+change of shape appends one to `MIGRATIONS`.
+"""
+
+import sqlite3
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+import msgspec
+
+from state.errors import WipdeckError
+from state.files import locked
+from state.paths import state_dir
+
+Row = TypeVar("Row", bound=msgspec.Struct)
+
+MIGRATIONS = (
+    """CREATE TABLE records (
+        kind TEXT NOT NULL, project TEXT NOT NULL, key TEXT NOT NULL, body TEXT NOT NULL,
+        PRIMARY KEY (kind, project, key))""",
+)
+
+_thread = threading.local()
+
+
+class Table(Generic[Row]):
+    """Rows of one type, by project and key, in the order that they were first put."""
+
+    def __init__(self, kind: str, row: type[Row]) -> None:
+        self._kind = kind
+        self._decoder = msgspec.json.Decoder(row)
+
+    def get(self, project: str, key: str) -> Row | None:
+        rows = self._select("AND project = ? AND key = ?", project, key)
+        return rows[0] if rows else None
+
+    def all(self, project: str | None = None) -> list[Row]:
+        """The project's rows, or those of every project."""
+        return self._select("") if project is None else self._select("AND project = ?", project)
+
+    def put(self, project: str, key: str, row: Row) -> Row:
+        _execute(
+            "INSERT INTO records VALUES (?, ?, ?, ?) "
+            "ON CONFLICT (kind, project, key) DO UPDATE SET body = excluded.body",
+            (self._kind, project, key, msgspec.json.encode(row).decode()),
+        )
+        return row
+
+    def update(self, project: str, key: str, /, **changes: Any) -> Row | None:
+        """Change some fields, leaving what others wrote meanwhile. None if the row is gone."""
+        with transaction():
+            row = self.get(project, key)
+            if row is None:
+                return None
+            return self.put(project, key, msgspec.structs.replace(row, **changes))
+
+    def delete(self, project: str, key: str) -> None:
+        _execute(
+            "DELETE FROM records WHERE kind = ? AND project = ? AND key = ?",
+            (self._kind, project, key),
+        )
+
+    def _select(self, condition: str, *values: str) -> list[Row]:
+        query = f"SELECT body FROM records WHERE kind = ? {condition} ORDER BY rowid"
+        return [self._decoder.decode(body) for (body,) in _execute(query, (self._kind, *values))]
+
+
+@contextmanager
+def transaction() -> Iterator[None]:
+    """Make the reads and writes inside one step. Nested uses join the outermost."""
+    connection = _connection()
+    if connection.in_transaction:
+        yield
+        return
+    _execute("BEGIN IMMEDIATE")
+    with connection:
+        yield
+
+
+def records_path() -> Path:
+    return state_dir() / "records.db"
+
+
+def _execute(query: str, values: tuple[str, ...] = ()) -> list[Any]:
+    try:
+        return _connection().execute(query, values).fetchall()
+    except sqlite3.Error as error:
+        raise WipdeckError(f"cannot use {records_path()}: {error}") from None
+
+
+def _connection() -> sqlite3.Connection:
+    path = records_path()
+    if getattr(_thread, "path", None) != path:
+        _thread.connection, _thread.path = _open(path), path
+    connection: sqlite3.Connection = _thread.connection
+    return connection
+
+
+def _open(path: Path) -> sqlite3.Connection:
+    try:
+        connection = sqlite3.connect(path, timeout=30, isolation_level=None)
+        if _version(connection) < len(MIGRATIONS):
+            with locked(path):
+                _migrate(connection)
+        if _version(connection) > len(MIGRATIONS):
+            raise WipdeckError(f"{path} was written by a newer wipdeck; upgrade this one")
+    except sqlite3.Error as error:
+        raise WipdeckError(f"cannot open {path}: {error}") from None
+    return connection
+
+
+def _migrate(connection: sqlite3.Connection) -> None:
+    connection.execute("PRAGMA journal_mode = WAL")
+    for index in range(_version(connection), len(MIGRATIONS)):
+        connection.executescript(
+            f"BEGIN IMMEDIATE; {MIGRATIONS[index]}; PRAGMA user_version = {index + 1}; COMMIT"
+        )
+
+
+def _version(connection: sqlite3.Connection) -> int:
+    return int(connection.execute("PRAGMA user_version").fetchone()[0])

@@ -1,0 +1,1 @@
+"""Read-only readers for the session stores of the harnesses."""

@@ -1,0 +1,1 @@
+"""Immutable data shared by every layer. Nothing here does I/O."""

@@ -1,0 +1,112 @@
+"""What wipdeck itself records about a project's panes, and what waits on them."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from state.types.panes import Pane, PaneState
+
+Kind = Literal["orchestrator", "subtask", "pane"]
+MessageStatus = Literal["held", "typed", "unconfirmed", "delivered", "answered", "done", "dropped"]
+
+
+class Member(Struct, frozen=True, kw_only=True):
+    """A pane's lasting record. It outlives the host, and has the pane's id."""
+
+    id: str
+    project: str
+    name: str
+    kind: Kind
+    directory: str
+    created_at: float
+    harness: str | None = None
+    model: str | None = None
+    arguments: tuple[str, ...] = ()  # extra ones for a harness, else the whole command
+    parent: str | None = None  # a subtask's orchestrator
+    session_id: str | None = None
+    # The variables that locate the harness's store. Never secrets.
+    store_env: dict[str, str] = {}  # noqa: RUF012
+    task: str | None = None
+    brief: str = ""
+    base_commit: str | None = None
+    handoff: str | None = None  # file name of the newest
+    closed: bool = False
+
+
+class Message(Struct, frozen=True, kw_only=True):
+    """A prompt on its way to a pane. Its id is the marker that is looked for in the store."""
+
+    id: str
+    project: str
+    pane: str
+    text: str
+    created_at: float
+    # What code does once it has arrived or been answered: a key of `flows.purposes.PURPOSES`.
+    purpose: str = "prompt"
+    details: dict[str, str] = {}  # noqa: RUF012
+    status: MessageStatus = "held"
+    # Why it is held, unconfirmed or dropped; or, once done, what came of it.
+    note: str = ""
+    send_now: bool = False
+    typed_at: float = 0.0
+    # The pane's counters when the message was typed.
+    turns_started: int = 0
+    inputs: int = 0
+    enters: int = 0
+    reply: str = ""
+
+
+class SubtaskRequest(Struct, frozen=True, kw_only=True):
+    name: str
+    prompt: str
+    harness: str | None = None
+    model: str | None = None
+    task: str | None = None
+    parent: str | None = None
+    worktree: bool = False
+
+
+class Proposal(Struct, frozen=True, kw_only=True):
+    """Something that an agent asked for and only the user may do: a subtask, or a command."""
+
+    id: str
+    project: str
+    asked_by: str
+    summary: str
+    created_at: float
+    subtask: SubtaskRequest | None = None
+    arguments: tuple[str, ...] = ()
+    directory: str = ""
+    stdin: str = ""
+
+
+class Alert(Struct, frozen=True, kw_only=True):
+    """A pane's latest call for the user. It stays until seen or answered."""
+
+    pane: str
+    project: str
+    name: str
+    reason: Literal["waiting", "finished", "failed", "exited"]
+    since: float
+    detail: str = ""
+    seen: bool = False
+
+
+class Seat(Struct, frozen=True):
+    """A member with its live pane, which is None once the host has lost it."""
+
+    member: Member
+    pane: Pane | None
+
+    @property
+    def state(self) -> PaneState:
+        return self.pane.state if self.pane else "exited"
+
+
+class Workspace(Struct, frozen=True, kw_only=True):
+    """All that the Sessions view shows of one project, from the records and the host."""
+
+    seats: tuple[Seat, ...] = ()
+    messages: tuple[Message, ...] = ()  # those not yet done
+    proposals: tuple[Proposal, ...] = ()
+    alerts: tuple[Alert, ...] = ()  # unseen or still waiting, in every project, oldest first

@@ -1,0 +1,1 @@
+"""Reusable widgets: data in, messages out, no I/O."""

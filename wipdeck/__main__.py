@@ -1,0 +1,3 @@
+from wipdeck.cli import main
+
+main()

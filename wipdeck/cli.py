@@ -1,0 +1,133 @@
+"""The entry point: find the command, parse its arguments, run it and print what it gives."""
+
+import os
+import sys
+from argparse import ArgumentParser, RawDescriptionHelpFormatter
+from importlib import import_module
+from pathlib import PurePath
+from typing import NoReturn
+
+import msgspec
+
+from harness.process import calling_agent
+from state.errors import WipdeckError
+from state.types.text import one_line, printable
+from wipdeck.command import COMMANDS, Call, Command, Result, table
+from wipdeck.commands import MODULES
+
+
+class Parser(ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise WipdeckError(f"{message}; see `{self.prog} --help`")
+
+
+def main() -> NoReturn:
+    words = sys.argv[1:]
+    try:
+        sys.exit(_run(words))
+    except WipdeckError as error:
+        _fail(str(error), error.exit_code)
+    except BrokenPipeError:
+        os._exit(0)  # the reader has all it wants, as with `| head`
+    except OSError as error:
+        _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error), 2)
+    except KeyboardInterrupt:
+        sys.exit(130)
+
+
+def _fail(message: str, exit_code: int) -> NoReturn:
+    print(f"wipdeck: {one_line(message)}", file=sys.stderr)
+    sys.exit(exit_code)
+
+
+def _run(words: list[str]) -> int:
+    if words and words[0].partition("=")[0] == "--host":
+        from wipdeck.remote import run_on_host
+
+        return run_on_host(words)
+    if words[:1] == ["--json"]:
+        words = (
+            [*words[1:3], "--json", *words[3:]] if _has_action(words[1:]) else words[1:] + words[:1]
+        )
+    if text := _about(words):
+        print(text)
+        return 0
+    chosen, rest = _choose(words)
+    call = _parse(chosen, rest)
+    if (agent := calling_agent()) and not chosen.for_agents:
+        from flows.proposals import propose_command
+
+        propose_command(call.project, agent, words, call.stdin if "-" in rest else "")
+    result = chosen.run(call)
+    _print(result, call.json)
+    return result.exit_code
+
+
+def _has_action(words: list[str]) -> bool:
+    return bool(words) and " ".join(words[:2]) in _declared(words[0])
+
+
+def _declared(name: str) -> dict[str, Command]:
+    """The commands whose first word is `name`."""
+    if name in MODULES:
+        import_module(f"wipdeck.commands.{MODULES[name]}")
+    return {words: each for words, each in COMMANDS.items() if words.split()[0] == name}
+
+
+def _about(words: list[str]) -> str:
+    """The version, or the list of commands, if that is what was asked for."""
+    if words == ["--version"]:
+        from importlib.metadata import version
+
+        return f"wipdeck {version('wipdeck')}"
+    if not words or words[-1] not in ("-h", "--help", "help") or len(words) > 2:
+        return ""
+    listed = [each for name in words[:-1] or MODULES for each in _declared(name).values()]
+    if len(listed) < 2:
+        return ""
+    return "\n\n".join(
+        [
+            "usage: wipdeck [--host NAME] [DIR | COMMAND ...] [--json]",
+            table([[each.words, each.summary] for each in listed], ""),
+            "Each command has its own --help.",
+        ]
+    )
+
+
+def _choose(words: list[str]) -> tuple[Command, list[str]]:
+    if not words or words[0] not in MODULES:
+        return _declared("open")["open"], words
+    group = _declared(words[0])
+    for length in (2, 1):
+        if chosen := group.get(" ".join(words[:length])):
+            return chosen, words[length:]
+    actions = ", ".join(name.split()[1] for name in group)
+    raise WipdeckError(f"`wipdeck {words[0]}` takes one of: {actions}")
+
+
+def _parse(chosen: Command, words: list[str]) -> Call:
+    parser = Parser(
+        prog=f"wipdeck {chosen.words}",
+        description=chosen.run.__doc__,
+        epilog=f"example: wipdeck {chosen.words} {chosen.example}".rstrip(),
+        formatter_class=RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    for argument in chosen.arguments:
+        parser.add_argument(*argument.names, **argument.options)
+    parser.add_argument("--json", action="store_true", help="print the result as JSON")
+    return parser.parse_args(words, Call())
+
+
+def _print(result: Result, as_json: bool) -> None:
+    if as_json:
+        sys.stdout.buffer.write(msgspec.json.encode(result.data, enc_hook=_jsonable) + b"\n")
+    elif result.text:
+        print(printable(result.text))
+    sys.stdout.flush()
+
+
+def _jsonable(value: object) -> str:
+    if isinstance(value, PurePath):
+        return str(value)
+    raise NotImplementedError(type(value))
