@@ -25,7 +25,7 @@ class Member(Struct, frozen=True, kw_only=True):
     parent: str | None = None  # a subtask's orchestrator
     session_id: str | None = None
     # The variables that locate the harness's store. Never secrets.
-    store_env: dict[str, str] = {}  # noqa: RUF012
+    store_env: dict[str, str] = {}
     task: str | None = None
     brief: str = ""
     base_commit: str | None = None
@@ -43,7 +43,7 @@ class Message(Struct, frozen=True, kw_only=True):
     created_at: float
     # What code does once it has arrived or been answered: a key of `flows.purposes.PURPOSES`.
     purpose: str = "prompt"
-    details: dict[str, str] = {}  # noqa: RUF012
+    details: dict[str, str] = {}
     status: MessageStatus = "held"
     # Why it is held, unconfirmed or dropped; or, once done, what came of it.
     note: str = ""
