@@ -1,0 +1,31 @@
+"""Numbers made short enough for a column."""
+
+import time
+
+_PERIODS = (("y", 365 * 86400), ("w", 7 * 86400), ("d", 86400), ("h", 3600), ("m", 60))
+
+
+def age(moment: float) -> str:
+    seconds = time.time() - moment
+    return next(
+        (f"{seconds // span:.0f}{unit}" for unit, span in _PERIODS if seconds >= span), "now"
+    )
+
+
+def short_count(count: int) -> str:
+    for unit, size in (("B", 10**9), ("M", 10**6), ("k", 10**3)):
+        if count >= size * 0.9995:
+            return f"{count / size:.{int(count < size * 9.95)}f}{unit}"
+    return str(count)
+
+
+def money(dollars: float | None, estimate: bool = False) -> str:
+    """Blank when unknown, and `~` in front of an estimate."""
+    if dollars is None:
+        return ""
+    amount = "<$0.01" if 0 < dollars < 0.005 else f"${dollars:,.2f}"
+    return f"~{amount}" if estimate else amount
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'' if count == 1 else 's'}"
