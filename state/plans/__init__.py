@@ -1,0 +1,1 @@
+"""The project's plans folder, in the dev-plans layout."""

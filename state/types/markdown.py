@@ -1,0 +1,64 @@
+"""The little of Markdown's structure that both readers and views need."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+_FENCE = re.compile(r"\s*(`{3,}(?=[^`]*$)|~{3,})(.*)")
+_HEADING = re.compile(r" {0,3}(#{1,6})(?:[ \t]+(.*))?$")
+_FIELD = re.compile(r"([\w-]+)[ \t]*:(.*)")
+
+
+def heading(line: str) -> tuple[int, str]:
+    """A heading's level and text; level 0 for any other line."""
+    match = _HEADING.match(line)
+    return (len(match[1]), (match[2] or "").strip()) if match else (0, "")
+
+
+def fences(lines: Sequence[str]) -> Iterator[tuple[int, int, str]]:
+    """Each code block's opening line, closing line and info. An open one ends at `len(lines)`."""
+    start, mark, info = 0, "", ""
+    for number, line in enumerate(lines):
+        if ("```" not in line and "~~~" not in line) or not (match := _FENCE.match(line)):
+            continue
+        if not mark:
+            start, mark, info = number, match[1], match[2].strip()
+        elif match[1].startswith(mark) and not match[2].strip():
+            yield start, number, info
+            mark = ""
+    if mark:
+        yield start, len(lines), info
+
+
+def headings(lines: Sequence[str]) -> Iterator[tuple[int, int, str]]:
+    """The line, level and text of each heading outside closed code blocks."""
+    code = {n for start, end, _ in fences(lines) if end < len(lines) for n in range(start, end)}
+    for number, line in enumerate(lines):
+        if "#" in line[:4] and number not in code and (found := heading(line))[0]:
+            yield number, *found
+
+
+def first_heading(text: str) -> str:
+    return next((title for _, _, title in headings(text.split("\n")) if title), "")
+
+
+def front_matter_end(lines: Sequence[str]) -> int:
+    """How many lines the front matter takes, with its two rules and any blanks before it."""
+    first = next((number for number, line in enumerate(lines) if line.strip()), len(lines))
+    if len(lines) < first + 3 or lines[first].strip() != "---":
+        return 0
+    closers = (n for n in range(first + 1, len(lines)) if lines[n].rstrip() in ("---", "..."))
+    opening = next((line for line in lines[first + 1 :] if line.strip()), "")
+    return next(closers, -1) + 1 if _FIELD.match(opening) else 0
+
+
+def split_front_matter(text: str) -> tuple[dict[str, str], str]:
+    """The `key: value` fields, with keys in lower case, and the text after them."""
+    lines = text.split("\n")
+    end = front_matter_end(lines)
+    fields = filter(None, map(_FIELD.match, lines[:end]))
+    facts = {field[1].lower(): _unquoted(field[2].strip()) for field in fields}
+    return facts, "\n".join(lines[end:]).lstrip("\n")
+
+
+def _unquoted(value: str) -> str:
+    return value[1:-1] if len(value) > 1 and value[0] == value[-1] and value[0] in "'\"" else value
