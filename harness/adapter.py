@@ -6,6 +6,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from state.errors import WipdeckError
 from state.stores.store import Store
 from state.types.panes import Pane, Screen, StateRules
 
@@ -47,13 +48,44 @@ class Launch(Struct, frozen=True, kw_only=True):
     session_id: str | None = None  # where it is known in advance
 
 
+class HeadlessRequest(Struct, frozen=True, kw_only=True):
+    directory: str
+    env: dict[str, str]
+    model: str | None = None
+    arguments: tuple[str, ...] = ()
+
+
+class HeadlessLaunch(Struct, frozen=True):
+    command: list[str]
+    env: dict[str, str]  # the whole environment
+
+
+class Reply(Struct, frozen=True):
+    text: str = ""
+    error: str = ""  # what the harness gave as the cause, if the call failed
+
+
 class Adapter(ABC):
     id: str
     title: str
+    install_hint: str = ""
+    tested_versions: tuple[str, ...] = ()
+    # What the harness sets for the commands that it runs, and a new pane must not inherit.
+    session_variables: tuple[str, ...] = ()
 
     @abstractmethod
     def executable(self, env: Mapping[str, str]) -> str | None:
         """Where the harness is installed, if it is."""
+
+    def require(self, env: Mapping[str, str]) -> str:
+        """The executable, or an error that says how to get it."""
+        if found := self.executable(env):
+            return found
+        raise WipdeckError(f"{self.title} is not installed, or not on PATH; {self.install_hint}")
+
+    def version(self, env: Mapping[str, str]) -> str | None:
+        """The installed version, such as `2.1.358`, if the harness tells it."""
+        return None
 
     @abstractmethod
     def launch(self, request: LaunchRequest) -> Launch:
@@ -78,3 +110,15 @@ class Adapter(ABC):
     def prepare_prompt(self, text: str) -> str:
         """`text` as it must be pasted for Enter to submit it unchanged."""
         return text
+
+    def slash_command(self, name: str) -> str | None:
+        """What the user types for an injected command, or None if the harness takes none."""
+        return None
+
+    def headless(self, request: HeadlessRequest) -> HeadlessLaunch:
+        """The command for one call with no tools, which reads its prompt from stdin."""
+        raise WipdeckError(f"{self.title} cannot be called without a pane; choose another harness")
+
+    def read_reply(self, output: str) -> Reply:
+        """The outcome of a headless call, from what it printed."""
+        return Reply(output)

@@ -1,0 +1,14 @@
+"""Codex."""
+
+from harness.adapter import Launch, LaunchRequest
+from harness.adapters.programs import InstalledAdapter
+from state.types.panes import StateRules
+
+
+class CodexAdapter(InstalledAdapter):
+    id = "codex"
+    title = "Codex"
+
+    def launch(self, request: LaunchRequest) -> Launch:
+        command = [self.require(request.env), *request.arguments]
+        return Launch(command=command, env=request.env, rules=StateRules(reports=True))

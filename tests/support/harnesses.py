@@ -1,0 +1,165 @@
+"""The pinned real harnesses, set up in a Sandbox to talk to the scripted model.
+
+    harness = install("claude", sandbox, model, asks=True)
+    sandbox.run("pane", "new", "--harness", harness.id)
+
+The `model` fixture is imported from here. `install` adds to `sandbox.env`, so call it before
+anything is launched. Both lines of OpenCode are `opencode`: the one installed last is on PATH.
+"""
+
+import json
+import os
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+from tests.support.model_server import ModelServer
+
+INSTALLS = Path(__file__).parents[2] / ".harnesses"
+NAMES = ("claude", "opencode1", "opencode2", "codex", "omp")
+KEY = "dummy-key"
+
+
+@dataclass
+class Harness:
+    name: str
+    id: str  # also its command
+    config: Path  # the user's own settings
+    other_model: str  # one that is not its default
+    approve: str  # the keys that grant a permission
+    permission_text: str  # on screen while it asks for one
+    interrupt: str = "\x1b"
+
+
+@pytest.fixture
+def model():
+    server = ModelServer()
+    yield server
+    server.close()
+
+
+def install(name, sandbox, model, *, asks=False, trusted=True):
+    """With `asks`, edits and shell commands need a permission; else nothing does."""
+    harness = globals()[f"_{name}"](sandbox, model.url(name), asks, trusted)
+    _link(sandbox, INSTALLS / name / "node_modules/.bin" / harness.id)
+    return harness
+
+
+def _link(sandbox, program):
+    assert program.exists(), f"{program} is missing: run scripts/install-harnesses"
+    (sandbox.bin / program.name).unlink(missing_ok=True)
+    (sandbox.bin / program.name).symlink_to(program)
+
+
+def _write(path, content):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(content if isinstance(content, str) else json.dumps(content, indent=2))
+    return path
+
+
+def _claude(sandbox, url, asks, trusted):
+    sandbox.env |= {
+        "ANTHROPIC_BASE_URL": url,
+        "ANTHROPIC_API_KEY": KEY,
+        "CLAUDE_CODE_TMPDIR": sandbox.env["TMPDIR"],
+        "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+        "DISABLE_AUTOUPDATER": "1",
+    }
+    onboarded = {
+        "hasCompletedOnboarding": True,
+        "customApiKeyResponses": {"approved": [KEY], "rejected": []},
+        "projects": {str(sandbox.project): {"hasTrustDialogAccepted": trusted}},
+    }
+    _write(sandbox.home / ".claude.json", onboarded)
+    allowed = [] if asks else ["Bash", "Edit", "Write"]
+    settings = {"permissions": {"defaultMode": "default", "allow": allowed}}
+    config = _write(sandbox.home / ".claude/settings.json", settings)
+    return Harness("claude", "claude", config, "haiku", "1", "Do you want to")
+
+
+def _opencode(name, sandbox, url, asks):
+    sandbox.env |= {
+        "OPENCODE_DISABLE_AUTOUPDATE": "1",
+        "OPENCODE_DISABLE_MODELS_FETCH": "1",
+        "OPENCODE_DISABLE_DEFAULT_PLUGINS": "1",
+        "OPENCODE_DISABLE_LSP_DOWNLOAD": "1",
+        "npm_config_offline": "true",
+    }
+    provider = {
+        "npm": "@ai-sdk/openai-compatible",
+        "options": {"baseURL": f"{url}/v1", "apiKey": KEY},
+        "models": {model: {"cost": {"input": 3, "output": 15}} for model in ("m1", "m2")},
+    }
+    settings = {
+        "$schema": "https://opencode.ai/config.json",  # or OpenCode 1 writes it in
+        "model": "mock/m1",
+        "enabled_providers": ["mock"],
+        "provider": {"mock": provider},
+        "permission": dict.fromkeys(["edit", "bash"], "ask" if asks else "allow"),
+    }
+    config = _write(sandbox.home / ".config/opencode/opencode.json", settings)
+    return Harness(name, "opencode", config, "mock/m2", "\r", "Permission required")
+
+
+def _opencode1(sandbox, url, asks, trusted):
+    return _opencode("opencode1", sandbox, url, asks)
+
+
+def _opencode2(sandbox, url, asks, trusted):
+    return _opencode("opencode2", sandbox, url, asks)
+
+
+def _codex(sandbox, url, asks, trusted):
+    _link(sandbox, Path(os.environ.get("WIPDECK_TEST_NODE") or shutil.which("node")))
+    sandbox.env["MOCK_API_KEY"] = KEY
+    trust = f'[projects.{json.dumps(str(sandbox.project))}]\ntrust_level = "trusted"'
+    settings = f"""\
+model_provider = "mock"
+check_for_update_on_startup = false
+analytics.enabled = false
+approval_policy = "{"on-request" if asks else "never"}"
+sandbox_mode = "{"read-only" if asks else "workspace-write"}"
+features.default_mode_request_user_input = true
+
+[model_providers.mock]
+name = "mock"
+base_url = "{url}/v1"
+env_key = "MOCK_API_KEY"
+wire_api = "responses"
+
+{trust if trusted else ""}
+"""
+    config = _write(sandbox.home / ".codex/config.toml", settings)
+    return Harness("codex", "codex", config, "gpt-5.5", "y", "Would you like to")
+
+
+def _omp(sandbox, url, asks, trusted):
+    _link(sandbox, INSTALLS / "omp/node_modules/.bin/bun")
+    sandbox.env |= {"AWS_EC2_METADATA_DISABLED": "true", "OTEL_SDK_DISABLED": "true"}
+    limits = {"contextWindow": 200_000, "maxTokens": 8000}
+    cost = {"input": 3, "output": 15, "cacheRead": 0.3, "cacheWrite": 0}
+    provider = {
+        "baseUrl": f"{url}/v1",
+        "apiKey": KEY,
+        "api": "openai-completions",
+        "models": [{"id": model, "cost": cost} | limits for model in ("m1", "m2")],
+    }
+    settings = {
+        "modelRoles": {"default": "mock/m1", "smol": "mock/m2"},
+        "startup": {"checkUpdate": False, "setupWizard": False},
+        "marketplace": {"autoUpdate": "off"},
+        "dev": {"autoqa": False},
+        "disabledProviders": [
+            "ollama",
+            "llama.cpp",
+            "lm-studio",
+            "amazon-bedrock",
+            "google-vertex",
+        ],
+        "tools": {"approvalMode": "always-ask" if asks else "yolo"},
+    }
+    _write(sandbox.home / ".omp/agent/models.yml", {"providers": {"mock": provider}})
+    config = _write(sandbox.home / ".omp/agent/config.yml", settings)
+    return Harness("omp", "omp", config, "mock/m2", "\r", "Allow tool")
