@@ -45,26 +45,18 @@ def _run(words: list[str]) -> int:
         from wipdeck.remote import run_on_host
 
         return run_on_host(words)
-    if words[:1] == ["--json"]:
-        words = (
-            [*words[1:3], "--json", *words[3:]] if _has_action(words[1:]) else words[1:] + words[:1]
-        )
     if text := _about(words):
         print(text)
         return 0
-    chosen, rest = _choose(words)
-    call = _parse(chosen, rest)
+    leading = words[:1] if words[:1] == ["--json"] else []
+    chosen, rest = _choose(words[len(leading) :])
+    call = _parse(chosen, leading + rest)
+    call.command_line = words
     if (agent := calling_agent()) and not chosen.for_agents:
-        from flows.proposals import propose_command
-
-        propose_command(call.project, agent, words, call.stdin if "-" in rest else "")
+        call.propose(agent)
     result = chosen.run(call)
     _print(result, call.json)
     return result.exit_code
-
-
-def _has_action(words: list[str]) -> bool:
-    return bool(words) and " ".join(words[:2]) in _declared(words[0])
 
 
 def _declared(name: str) -> dict[str, Command]:

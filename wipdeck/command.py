@@ -4,7 +4,7 @@ import sys
 from argparse import Namespace
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
 from state.errors import WipdeckError
 from state.files import MAX_TEXT_BYTES
@@ -14,6 +14,8 @@ from state.types.project import Project
 
 class Call(Namespace):
     """One invocation: the parsed arguments as attributes, and what surrounds them."""
+
+    command_line: list[str]
 
     @cached_property
     def project(self) -> Project:
@@ -32,6 +34,13 @@ class Call(Namespace):
     def text(self, argument: str) -> str:
         """The argument itself, or standard input for `-`."""
         return self.stdin if argument == "-" else argument
+
+    def propose(self, agent: str) -> NoReturn:
+        """Leave this very command for the user to accept, and exit 3."""
+        from flows.proposals import propose_command
+
+        stdin = self.stdin if "-" in self.command_line else ""
+        propose_command(self.project, agent, self.command_line, stdin)
 
 
 class Result(NamedTuple):

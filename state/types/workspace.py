@@ -30,11 +30,13 @@ class Member(Struct, frozen=True, kw_only=True):
     brief: str = ""
     base_commit: str | None = None
     handoff: str | None = None  # file name of the newest
+    # Whether there is a conversation to lose.
+    has_talked: bool = False
     closed: bool = False
 
 
 class Message(Struct, frozen=True, kw_only=True):
-    """A prompt on its way to a pane. Its id is the marker that is looked for in the store."""
+    """A prompt on its way to a pane. Finding its marker in the store proves that it arrived."""
 
     id: str
     project: str
@@ -47,13 +49,28 @@ class Message(Struct, frozen=True, kw_only=True):
     status: MessageStatus = "held"
     # Why it is held, unconfirmed or dropped; or, once done, what came of it.
     note: str = ""
+    # Whether it can only go on once the user has done something.
+    needs_user: bool = False
     send_now: bool = False
+    edited: bool = False
     typed_at: float = 0.0
-    # The pane's counters when the message was typed.
+    session_id: str | None = None
+    # The pane's program and counters when the message was typed.
+    pid: int = 0
     turns_started: int = 0
     inputs: int = 0
     enters: int = 0
+    # Whether a turn began after it was typed: likely, but no proof, that it arrived.
+    submitted: bool = False
     reply: str = ""
+
+    @property
+    def is_open(self) -> bool:
+        return self.status not in ("done", "dropped")
+
+    @property
+    def marker(self) -> str:
+        return f"[wd-{self.id}]"
 
 
 class SubtaskRequest(Struct, frozen=True, kw_only=True):

@@ -9,6 +9,7 @@ MODULES = {
     "orchestrator": "subtasks",
     "subtask": "subtasks",
     "pane": "panes",
+    "message": "panes",
     "proposal": "proposals",
     "attach": "attach",
     "sessions": "sessions",

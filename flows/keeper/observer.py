@@ -1,0 +1,95 @@
+"""Noting what panes do: their session ids, their turns, and when they call for the user."""
+
+import time
+from typing import Literal
+
+from msgspec import Struct
+
+from flows.attention import ALERTS
+from flows.members import MEMBERS, adapter_of
+from state.records import Table, transaction
+from state.types.panes import Pane, PaneState
+from state.types.workspace import Alert, Member
+
+Reason = Literal["waiting", "finished", "failed", "exited"]
+
+
+class Sighting(Struct, frozen=True):
+    """A pane as the keeper last dealt with it."""
+
+    pid: int
+    state: PaneState = "starting"
+    detail: str = ""
+    session_id: str | None = None
+    turns_started: int = 0
+    turns_finished: int = 0
+
+
+SIGHTINGS = Table("sighting", Sighting)
+
+
+def observe(pane: Pane) -> bool:
+    """Deal with whatever is new about the pane. Returns whether any record changed."""
+    now = Sighting(
+        pane.pid, pane.state, pane.detail, pane.session_id, pane.turns_started, pane.turns_finished
+    )
+    before = SIGHTINGS.get(pane.project, pane.id)
+    member = MEMBERS.get(pane.project, pane.id) if now != before else None
+    if member is None:
+        return False
+    if before is None or before.pid != pane.pid:
+        before = Sighting(pane.pid)
+    member = note_session(member, pane)
+    with transaction():
+        _note_alert(member, pane, before)
+        SIGHTINGS.put(pane.project, pane.id, now)
+    return True
+
+
+def note_session(member: Member, pane: Pane) -> Member:
+    """Record the conversation that the pane holds, which changes when the user clears it."""
+    adapter = adapter_of(member)
+    session_id = (adapter and adapter.session_id(pane, member.store_env)) or member.session_id
+    has_talked = pane.state == "working" or pane.turns_started > _turns_seen(pane)
+    if member.session_id in (None, session_id):
+        has_talked |= member.has_talked
+    if (session_id, has_talked) == (member.session_id, member.has_talked):
+        return member
+    changed = MEMBERS.update(
+        member.project, member.id, session_id=session_id, has_talked=has_talked
+    )
+    return changed or member
+
+
+def _turns_seen(pane: Pane) -> int:
+    before = SIGHTINGS.get(pane.project, pane.id)
+    return before.turns_started if before and before.pid == pane.pid else 0
+
+
+def _note_alert(member: Member, pane: Pane, before: Sighting) -> None:
+    standing = ALERTS.get(pane.project, pane.id)
+    if reason := _news(member, pane, before):
+        alert = Alert(
+            pane=pane.id,
+            project=pane.project,
+            name=member.name,
+            reason=reason,
+            since=pane.state_since or time.time(),
+            detail=pane.detail,
+        )
+        ALERTS.put(pane.project, pane.id, alert)
+    elif standing and pane.state != ("idle" if standing.reason == "finished" else standing.reason):
+        ALERTS.delete(pane.project, pane.id)
+
+
+def _news(member: Member, pane: Pane, before: Sighting) -> Reason | None:
+    turn_ended = pane.turns_finished > before.turns_finished
+    if pane.state == "idle":
+        return "finished" if turn_ended else None
+    if pane.state == before.state and pane.detail == before.detail and not turn_ended:
+        return None
+    if pane.state == "exited":
+        return "exited" if member.harness or pane.exit_code else None
+    if pane.state in ("waiting", "failed"):
+        return pane.state
+    return None

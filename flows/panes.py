@@ -1,0 +1,250 @@
+"""Opening, driving and closing panes."""
+
+import os
+import time
+from collections.abc import Iterable, Mapping
+from contextlib import AbstractContextManager
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from flows.delivery import MESSAGES, open_messages, record
+from flows.hosting import announce, connect, live_panes
+from flows.members import MEMBERS, open_members, project_of
+from harness.host.client import Host
+from harness.host.protocol import Close, ListPanes, PaneChanged, ReadScreen, Rename, Spawn, WriteRaw
+from harness.process import AGENT_MARK, PANE_VARIABLE
+from state.errors import Refused, WipdeckError
+from state.files import locked
+from state.records import transaction
+from state.types.panes import Pane, PaneState, StateRules
+from state.types.project import Project
+from state.types.workspace import Kind, Member, Seat
+
+MAX_NAME_LENGTH = 60
+
+
+def seats(project: Project, kind: Kind | None = None) -> list[Seat]:
+    panes = {pane.id: pane for pane in live_panes()}
+    return [Seat(member, panes.get(member.id)) for member in open_members(project, kind)]
+
+
+def seat_of(member: Member) -> Seat:
+    return Seat(member, next((pane for pane in live_panes() if pane.id == member.id), None))
+
+
+def running_pane(member: Member) -> Pane:
+    """The member's pane, whose program may have exited, or an error that says how to get it back."""
+    if pane := seat_of(member).pane:
+        return pane
+    raise Refused(f"{member.name} is not running; `wipdeck pane restore` brings it back")
+
+
+def open_command(project: Project, command: Iterable[str] = (), name: str | None = None) -> Seat:
+    """A pane that runs `command`, or the user's shell."""
+    command = tuple(command)
+    name = name or free_name(project, Path(command[0]).name if command else "shell")
+    return open_pane(project, new_member(project, name, "pane", arguments=command))
+
+
+def open_harness(
+    project: Project,
+    harness: str | None,
+    name: str | None = None,
+    model: str | None = None,
+    prompt: str | None = None,
+    arguments: Iterable[str] = (),
+) -> Seat:
+    """A harness in a pane of its own, outside the orchestrator's tree."""
+    harness = choose_harness(project, harness)
+    member = new_member(project, name or free_name(project, harness), "pane", tuple(arguments))
+    return open_pane(project, replace(member, harness=harness, model=model), prompt)
+
+
+def choose_harness(project: Project, harness: str | None) -> str:
+    from harness.adapters import adapter_for, default_adapter
+
+    if harness is None:
+        return default_adapter(project, os.environ).id
+    return adapter_for(harness, project, os.environ).id
+
+
+def new_member(project: Project, name: str, kind: Kind, arguments: tuple[str, ...] = ()) -> Member:
+    check_name(project, name)
+    return Member(
+        id=f"p{os.urandom(3).hex()}",
+        project=project.key,
+        name=name,
+        kind=kind,
+        directory=str(project.checkout),
+        created_at=time.time(),
+        arguments=arguments,
+    )
+
+
+def check_name(project: Project, name: str) -> None:
+    if not name.strip() or not name.isprintable() or name[0] == "-" or len(name) > MAX_NAME_LENGTH:
+        raise WipdeckError(
+            f"a name is 1 to {MAX_NAME_LENGTH} printable characters, and does not start with -"
+        )
+    if any(name in (member.name, member.id) for member in open_members(project)):
+        raise WipdeckError(f"a pane named {name!r} is already open; close it or pick another name")
+
+
+def free_name(project: Project, stem: str) -> str:
+    taken = {member.name for member in open_members(project)}
+    stem = stem[: MAX_NAME_LENGTH - 4]
+    names = (stem, *(f"{stem}-{number}" for number in range(2, len(taken) + 2)))
+    return next(name for name in names if name not in taken)
+
+
+def changing_panes(project: Project) -> AbstractContextManager[None]:
+    """While held, no other process opens or restores a pane of the project."""
+    return locked(project.root / "panes")
+
+
+def open_pane(
+    project: Project, member: Member, prompt: str | None = None, *, fork: bool = False
+) -> Seat:
+    """Record a new member and start its program. The prompt goes in once the harness is ready."""
+    member, spawn = plan_launch(project, member, fork=fork)
+    with changing_panes(project), connect() as host:
+        with transaction():
+            check_name(project, member.name)
+            MEMBERS.put(project.key, member.id, member)
+            message = None if prompt is None else record(member, prompt)
+        try:
+            pane = host.call(spawn)
+        except WipdeckError:
+            MEMBERS.delete(project.key, member.id)
+            MESSAGES.delete(project.key, message.id if message else "")
+            raise
+    announce(project.key)
+    return Seat(member, pane)
+
+
+def plan_launch(project: Project, member: Member, *, fork: bool = False) -> tuple[Member, Spawn]:
+    """How to start the member's program, in its recorded session if it has one."""
+    from harness.environment import pane_environment
+
+    env = pane_environment(os.environ) | {PANE_VARIABLE: member.id}
+    command, rules = list(member.arguments) or [env.get("SHELL") or "/bin/sh"], StateRules()
+    if member.harness:
+        member, command, env, rules = _plan_harness(project, member, member.harness, env, fork)
+    return member, Spawn(
+        id=member.id,
+        project=member.project,
+        name=member.name,
+        harness=member.harness,
+        command=command,
+        directory=member.directory,
+        env=env,
+        rules=rules,
+    )
+
+
+def _plan_harness(
+    project: Project, member: Member, harness: str, env: Mapping[str, str], fork: bool
+) -> tuple[Member, list[str], dict[str, str], StateRules]:
+    from flows.injection import injection_for
+    from harness.adapter import LaunchRequest
+    from harness.adapters import adapter_for
+
+    adapter = adapter_for(harness, project, env)
+    # A restored pane must find its conversation, wherever today's variables point.
+    store_env = member.store_env or adapter.store_env(env)
+    others = {name: value for name, value in env.items() if name not in adapter.store_env(env)}
+    launch = adapter.launch(
+        LaunchRequest(
+            pane=member.id,
+            directory=member.directory,
+            env=others | store_env | {AGENT_MARK: member.id},
+            model=member.model,
+            arguments=member.arguments,
+            resume=member.session_id,
+            fork=fork,
+            injection=injection_for(project, member),
+        )
+    )
+    session_id = launch.session_id or (None if fork else member.session_id)
+    member = replace(member, session_id=session_id, store_env=store_env)
+    return member, launch.command, launch.env, launch.rules
+
+
+def read_pane(member: Member, *, scrollback: bool = False) -> str:
+    pane = running_pane(member)
+    with connect() as host:
+        return "\n".join(host.call(ReadScreen(pane.id, scrollback)).lines).rstrip()
+
+
+def send_keys(member: Member, keys: bytes) -> None:
+    pane = running_pane(member)
+    with connect() as host:
+        host.call(WriteRaw(pane.id, keys))
+
+
+def wait_for_state(member: Member, states: Iterable[PaneState], timeout: float | None) -> Pane:
+    """The pane, once it is in one of `states`. With a prompt about to go in, it is not yet idle."""
+    wanted = set(states)
+    deadline = None if timeout is None else time.monotonic() + timeout
+    running_pane(member)
+    with connect() as host:
+        host.follow()
+        while True:
+            # Read before the pane: once a prompt is settled, the turn that it began has been seen.
+            expecting = _expects_prompt(member)
+            pane = _current(host, member)
+            if pane.state in wanted and not (pane.state == "idle" and expecting):
+                return pane
+            if pane.state == "exited":
+                raise Refused(f"{member.name} has exited with code {pane.exit_code}")
+            left = None if deadline is None else deadline - time.monotonic()
+            if left is not None and left <= 0:
+                raise Refused(f"timed out; {member.name} is {pane.state}")
+            event = host.next_event(left)
+            passing = event.pane if isinstance(event, PaneChanged) else None
+            if passing and passing.id == member.id and passing.state in wanted - {"idle"}:
+                return passing
+
+
+def _current(host: Host, member: Member) -> Pane:
+    for pane in host.call(ListPanes()):
+        if pane.id == member.id:
+            return pane
+    raise Refused(f"{member.name} was closed")
+
+
+def _expects_prompt(member: Member) -> bool:
+    return any(
+        message.status == "typed" or (message.status == "held" and not message.needs_user)
+        for message in open_messages(member.project, member.id)
+    )
+
+
+def rename_pane(member: Member, name: str) -> Member:
+    with transaction():
+        check_name(project_of(member), name)
+        MEMBERS.update(member.project, member.id, name=name)
+    if seat_of(member).pane:
+        with connect() as host:
+            host.call(Rename(member.id, name))
+    announce(member.project)
+    return replace(member, name=name)
+
+
+def close_pane(member: Member) -> None:
+    """End its program. Nothing else starts, and its conversation stays in the harness's store."""
+    MEMBERS.update(member.project, member.id, closed=True)
+    announce(member.project)
+    if seat_of(member).pane:
+        with connect() as host:
+            host.call(Close(member.id))
+
+
+def stop_project(project: Project) -> list[Member]:
+    from concurrent.futures import ThreadPoolExecutor
+
+    members = open_members(project)
+    with ThreadPoolExecutor(16) as pool:  # each program gets a while to end by itself
+        list(pool.map(close_pane, members))
+    return members

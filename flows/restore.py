@@ -1,0 +1,78 @@
+"""Bringing panes back after a reboot or a host crash, each in the conversation that it held."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from flows.delivery import MESSAGES, open_messages
+from flows.hosting import announce, connect
+from flows.members import MEMBERS, transcript_of
+from flows.panes import changing_panes, plan_launch, seat_of, seats
+from harness.host.protocol import Close
+from state.errors import Refused, WipdeckError
+from state.types.project import Project
+from state.types.workspace import Member, Seat
+
+
+class Restored(NamedTuple):
+    seats: list[Seat]
+    problems: list[str]  # one line for each pane that stays down
+
+
+def restore_panes(project: Project) -> Restored:
+    """Restore every lost harness and shell. Any other command runs again only when asked."""
+    restored = Restored([], [])
+    with changing_panes(project):
+        for member in [seat.member for seat in seats(project) if seat.pane is None]:
+            try:
+                if member.harness is None and member.arguments:
+                    raise Refused(
+                        f"{member.name} ran a command; restore it by name to run it again"
+                    )
+                restored.seats.append(_start_again(project, member, fresh=False))
+            except WipdeckError as error:
+                restored.problems.append(str(error))
+    return restored
+
+
+def restart_pane(project: Project, member: Member, *, fresh: bool = False) -> Seat:
+    """Start a lost or exited pane again; with `fresh`, in a new conversation."""
+    with changing_panes(project):
+        if seat_of(member).state != "exited":
+            raise Refused(f"{member.name} is still running")
+        return _start_again(project, member, fresh=fresh)
+
+
+def _start_again(project: Project, member: Member, *, fresh: bool) -> Seat:
+    if not Path(member.directory).is_dir():
+        raise Refused(f"{member.name} cannot be restored: {member.directory} is gone")
+    if member.harness and (fresh or transcript_of(member) is None):
+        if member.has_talked and not fresh:
+            raise Refused(
+                f"{member.name} cannot be restored: its conversation is not in the store of "
+                f"{member.harness}; restore it with --fresh to start a new one"
+            )
+        member = replace(member, session_id=None, has_talked=False)
+    member, spawn = plan_launch(project, member)
+    _hold_back_messages(member)
+    with connect() as host:
+        if seat_of(member).pane:
+            host.call(Close(member.id))
+        MEMBERS.put(project.key, member.id, member)
+        pane = host.call(spawn)
+    announce(project.key)
+    return Seat(member, pane)
+
+
+def _hold_back_messages(member: Member) -> None:
+    """What was queued before the pane went down may be out of date, so it waits for a key."""
+    for message in open_messages(member.project, member.id):
+        if message.status == "held":
+            MESSAGES.update(
+                message.project,
+                message.id,
+                status="unconfirmed",
+                needs_user=True,
+                note="was not yet sent when its pane went down",
+            )
