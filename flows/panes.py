@@ -34,7 +34,7 @@ def seat_of(member: Member) -> Seat:
 
 
 def running_pane(member: Member) -> Pane:
-    """The member's pane, whose program may have exited, or an error that says how to get it back."""
+    """Its program may have exited; a pane that the host has lost is an error."""
     if pane := seat_of(member).pane:
         return pane
     raise Refused(f"{member.name} is not running; `wipdeck pane restore` brings it back")

@@ -1,12 +1,18 @@
 """Everything that the workspace shows of a project's panes, read in one go."""
 
-from collections.abc import Iterable
+import os
+import select
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from typing import TextIO
 
 from flows.attention import open_alerts
 from flows.delivery import open_messages
 from flows.hosting import live_panes
 from flows.members import open_members
 from flows.proposals import PROPOSALS
+from harness.host.client import Host, HostDown
+from state.types.machines import MachineStatus
 from state.types.panes import Pane
 from state.types.project import Project
 from state.types.workspace import Seat, Workspace
@@ -21,3 +27,27 @@ def snapshot(project: Project, panes: Iterable[Pane] | None = None) -> Workspace
         proposals=tuple(PROPOSALS.all(project.key)),
         alerts=tuple(alert for alert in open_alerts() if alert.pane in by_id),
     )
+
+
+def machine_status() -> MachineStatus:
+    panes = {pane.id: pane for pane in live_panes()}
+    return MachineStatus(
+        projects=tuple(dict.fromkeys(pane.project for pane in panes.values())),
+        alerts=tuple(alert for alert in open_alerts() if alert.pane in panes),
+    )
+
+
+def follow_status(until_closed: TextIO) -> Iterator[MachineStatus]:
+    """The status now and after each change, for as long as a host runs."""
+    with suppress(HostDown), Host.connect(None) as host:
+        host.follow()
+        last = None
+        while True:
+            while host.next_event(0):
+                pass
+            if (status := machine_status()) != last:
+                yield (last := status)
+            ready = select.select([host.socket.fileno(), until_closed.fileno()], [], [])[0]
+            if until_closed.fileno() in ready and not os.read(until_closed.fileno(), 4096):
+                return
+    yield MachineStatus()

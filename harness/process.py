@@ -7,6 +7,8 @@ import sys
 AGENT_MARK = "WIPDECK_AGENT"
 # Set in every pane, shells included, to its id.
 PANE_VARIABLE = "WIPDECK_PANE"
+# The first word of a call that comes from `--host`; the second holds the rest, encoded.
+REMOTE_FLAG = "--from-ssh"
 
 
 def python_module(module: str, *arguments: str) -> list[str]:

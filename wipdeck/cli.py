@@ -9,7 +9,7 @@ from typing import NoReturn
 
 import msgspec
 
-from harness.process import calling_agent
+from harness.process import REMOTE_FLAG, calling_agent
 from state.errors import WipdeckError
 from state.types.text import one_line, printable
 from wipdeck.command import COMMANDS, Call, Command, Result, table
@@ -44,7 +44,13 @@ def _run(words: list[str]) -> int:
     if words and words[0].partition("=")[0] == "--host":
         from wipdeck.remote import run_on_host
 
+        if agent := calling_agent():
+            Call(command_line=words).propose(agent)
         return run_on_host(words)
+    if len(words) == 2 and words[0] == REMOTE_FLAG:
+        from wipdeck.remote import arrive
+
+        words = arrive(words[1])
     if text := _about(words):
         print(text)
         return 0

@@ -6,6 +6,7 @@ MODULES = {
     "doctor": "doctor",
     "trust": "project",
     "stop": "project",
+    "status": "project",
     "orchestrator": "subtasks",
     "subtask": "subtasks",
     "pane": "panes",

@@ -1,0 +1,49 @@
+"""`wipdeck demo`."""
+
+import os
+import shutil
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from flows.panes import stop_project
+from flows.subtasks import open_orchestrator
+from state.errors import WipdeckError
+from state.files import write_atomic
+from state.paths import config_dir
+from wipdeck.command import Call, Result, command
+from wipdeck.commands.workspace import check_terminal
+from wipdeck.demo.guide import Guide
+from wipdeck.demo.project import build_project, install_stand_in
+
+GIT_CONFIG = "[user]\nname = Demo\nemail = demo@example.com\n[init]\ndefaultBranch = main\n"
+
+
+@command("demo", for_agents=True)
+def demo(call: Call) -> Result:
+    """Try a whole handoff in a scratch project, with no harness or account."""
+    check_terminal()
+    if not shutil.which("git"):
+        raise WipdeckError("the demo needs git; install it and try again")
+    from tui import run
+
+    with TemporaryDirectory(prefix="wipdeck-demo-", ignore_cleanup_errors=True) as scratch:
+        _move_home(Path(scratch))
+        project = build_project(Path(scratch, "shop"))
+        os.chdir(project.root)
+        try:
+            open_orchestrator(project, prompt="Today is for the CSV export. Propose a subtask.")
+            run(project, Guide())
+        finally:
+            stop_project(project)
+    return Result(None, "The demo has left nothing behind. Run `wipdeck` in a project of your own.")
+
+
+def _move_home(scratch: Path) -> None:
+    """With a home of its own, the demo touches none of the user's panes, plans or records."""
+    for name in [name for name in os.environ if name.startswith(("XDG_", "GIT_"))]:
+        del os.environ[name]
+    os.environ["HOME"] = str(scratch)
+    os.environ["PATH"] = os.pathsep.join([str(scratch / "bin"), *os.get_exec_path()])
+    install_stand_in(scratch / "bin")
+    write_atomic(scratch / ".gitconfig", GIT_CONFIG)
+    write_atomic(config_dir() / "config.toml", 'harness = "standin"\n')
