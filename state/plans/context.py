@@ -1,47 +1,55 @@
-"""What a new session should know of the project: its focus and its recent progress."""
+"""What a new session should know of the project, bounded in size."""
 
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from state.plans.location import FOCUS, plans_dir
-from state.plans.names import day_of
-from state.plans.progress import ONCE_PREFIX, logs_in
+from state.plans.location import FOCUS, QUIRKS, plans_dir
+from state.plans.progress import logs_in, without_marks
 from state.plans.reading import text_or_problem
-from state.types.markdown import heading
+from state.plans.vault import project_notes, vault_dir
+from state.types.markdown import only_headings
 from state.types.project import Project
 
+NO_CONTEXT = "This project has no focus, quirks or progress yet."
 RECENT_DAYS = 3
-FOCUS_CHARACTERS = 6_000
-PROGRESS_CHARACTERS = 14_000
+MOST_NOTES = 10
+# In characters.
+FOCUS_ROOM = 5_000
+QUIRKS_ROOM = 4_000
+PROGRESS_ROOM = 12_000
+NOTES_ROOM = 6_000
+SMALLEST_EXCERPT = 400
 
 
 def project_context(project: Project) -> str:
-    """The focus and the last days' logs, oldest first, or nothing if there are none."""
-    plans = plans_dir(project)
-    parts = [excerpt(plans, plans / FOCUS, FOCUS_CHARACTERS)]
-    room = PROGRESS_CHARACTERS
-    for log in logs_in(plans)[:RECENT_DAYS]:
-        if room > 500:
-            parts.insert(1, part := excerpt(plans, log, room, from_end=True))
-            room -= len(part)
-    return "\n\n".join(filter(None, parts))
+    """Focus, quirks, the vault's notes and the last days' logs; nothing if there are none."""
+    plans, vault = plans_dir(project), vault_dir(project)
+    parts = [*_excerpts(plans, [plans / FOCUS], FOCUS_ROOM)]
+    parts += _excerpts(plans, [plans / QUIRKS], QUIRKS_ROOM)
+    if vault and vault.is_dir():
+        notes = project_notes(vault, project)[:MOST_NOTES]
+        parts += _excerpts(vault, notes, NOTES_ROOM, NOTES_ROOM // max(1, min(3, len(notes))))
+    elif vault:
+        parts.append(f"(Left out: the vault {vault} is not a folder.)")
+    logs = [*_excerpts(plans, logs_in(plans)[:RECENT_DAYS], PROGRESS_ROOM)]
+    return "\n\n".join([*parts, *reversed(logs)])
 
 
-def excerpt(root: Path, path: Path, limit: int, *, from_end: bool = False) -> str:
-    """A file under its path, cut to `limit` characters. Nothing if it has only headings."""
-    text, problem = text_or_problem(root, path)
-    if problem:
-        return f"(Left out: {problem})"
-    text = without_comments(text)
-    if all(heading(line)[0] for line in text.split("\n") if line.strip()):
-        return ""
-    if len(text) > limit and from_end:
-        text = f"(The log of {day_of(path)}, without its start.)\n…{text[-limit:]}"
-    elif len(text) > limit:
-        text = f"{text[:limit]}…\n(The file goes on.)"
-    return f"From {path}:\n\n{text}"
+def _excerpts(root: Path, paths: Iterable[Path], room: int, each: int = 0) -> Iterator[str]:
+    for path in paths:
+        text, problem = text_or_problem(root, path)
+        text = without_marks(text).strip()
+        if problem:
+            yield f"(Left out: {problem})"
+        elif room >= SMALLEST_EXCERPT and not only_headings(text):
+            text = _shortened(text, min(room, each or room))
+            room -= len(text)
+            yield f"From {path}:\n\n{text}"
 
 
-def without_comments(text: str) -> str:
-    """`text` less our marks and the hints in our templates."""
-    lines = text.strip().split("\n")
-    return "\n".join(line for line in lines if not line.startswith(ONCE_PREFIX))
+def _shortened(text: str, limit: int) -> str:
+    """The start says what a file is about, and the end has its latest news."""
+    if len(text) <= limit:
+        return text
+    start, end = text[: limit // 3], text[-(limit - limit // 3) :]
+    return f"{start}\n\n[… {len(text) - limit:,} characters left out …]\n\n{end}"

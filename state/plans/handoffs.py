@@ -18,7 +18,7 @@ from state.plans.names import (
     working_day,
 )
 from state.plans.reading import text_or_problem
-from state.types.markdown import first_heading, heading, split_front_matter
+from state.types.markdown import first_heading, only_headings, split_front_matter
 from state.types.plans import Handoff
 from state.types.project import Project
 
@@ -57,7 +57,10 @@ def create_handoff(
 
 def pending_handoffs(project: Project) -> list[Handoff]:
     """Oldest first."""
-    plans = plans_dir(project)
+    return pending_in(plans_dir(project))
+
+
+def pending_in(plans: Path) -> list[Handoff]:
     found = filter(None, (_read(plans, path) for path in markdown_files(plans, PENDING)))
     return [handoff for _, handoff in sorted(found, key=lambda each: each[0])]
 
@@ -100,7 +103,7 @@ def _read(plans: Path, path: Path) -> tuple[tuple[date, str, str], Handoff] | No
     facts, body = split_front_matter(text)
     created = facts.pop(_CREATED, changed.isoformat())
     facts.pop(_ONCE, None)
-    if not problem and all(heading(line)[0] for line in body.split("\n") if line.strip()):
+    if not problem and only_headings(body):
         problem = f"{path} has nothing written in it yet"
     title = first_heading(body) or title_in(path.name)
     return (day, created, path.name), Handoff(path.name, path, title, body.strip(), facts, problem)

@@ -3,21 +3,14 @@
 import re
 from collections.abc import Iterable, Sequence
 from datetime import date
-from typing import NamedTuple
 
 from state.types.markdown import fences, headings
-from state.types.plans import ProgressEntry
+from state.types.plans import Logged, ProgressEntry
 
 _TIME = r"(\d\d?)[:.h](\d\d)(?::\d\d)?(?: ?([ap])\.?m\b\.?)?"
 _ENTRY = re.compile(rf"{_TIME}\s*[-—–:|]*\s*(.*)", re.IGNORECASE)
 _SUMMARY_LINE = re.compile(rf"\s*[-*+] +{_TIME}", re.IGNORECASE)
 _BULLET = re.compile(r"^\s*(?:[-*+]|\d+[.)])\s+")
-
-
-class Logged(NamedTuple):
-    time: str
-    title: str
-    line: int
 
 
 def new_log(project_name: str, day: date) -> str:
@@ -28,11 +21,12 @@ def new_log(project_name: str, day: date) -> str:
 def logged_entries(text: str) -> list[Logged]:
     """In file order, which is not clock order once a day has run past midnight."""
     found = ((number, _ENTRY.match(title)) for number, _, title in _sections(text.split("\n")))
-    return [Logged(_clock(match), match[4], number) for number, match in found if match]
+    return [Logged(_clock(match), match[4], number + 1) for number, match in found if match]
 
 
-def step_lines(steps: Iterable[str]) -> list[str]:
-    return [f"- {_BULLET.sub('', ' '.join(step.split()))}" for step in steps if step.strip()]
+def step_lines(steps: Iterable[str] | None) -> list[str]:
+    items = (" ".join(step.split()) for step in steps or ())
+    return [f"- {_BULLET.sub('', item)}" for item in items if item]
 
 
 def with_entry(text: str, entry: ProgressEntry, time: str, ours: Sequence[str] | None) -> str:

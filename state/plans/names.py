@@ -59,11 +59,13 @@ def free_path(folder: Path, stem: str, taken: Callable[[Path], bool] = os.path.l
     return next(path for path in paths if not taken(path))
 
 
-def move_under_day(plans: Path, path: Path, folder: str, day: date) -> Path:
+def move_under_day(plans: Path, path: Path, folder: str, day: date, dry_run: bool = False) -> Path:
     """Move a file to `folder/YYYY/MM/DD/`, replacing nothing."""
-    target = inside(plans, f"{folder}/{day:%Y/%m/%d}")
-    target.mkdir(parents=True, exist_ok=True)
-    return path.rename(free_path(target, path.stem))
+    target = free_path(inside(plans, f"{folder}/{day:%Y/%m/%d}"), path.stem)
+    if not dry_run:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        path.rename(target)
+    return target
 
 
 def markdown_files(root: Path, folder: str, *, deep: bool = False) -> list[Path]:

@@ -10,13 +10,13 @@ from state.errors import WipdeckError
 from state.files import MAX_TEXT_BYTES, locked, path_key, write_atomic
 from state.paths import state_dir
 from state.plans.location import LOGS, inside, plans_dir
-from state.plans.log import new_log, step_lines, with_entry
-from state.plans.names import day_in, markdown_files, newest_first, working_day
+from state.plans.log import logged_entries, new_log, step_lines, with_entry
+from state.plans.names import day_in, day_of, markdown_files, newest_first, working_day
 from state.plans.reading import read_inside, text_or_problem
-from state.types.plans import ProgressEntry
+from state.types.plans import Log, ProgressEntry
 from state.types.project import Project
 
-ONCE_PREFIX = "<!-- wipdeck "
+_MARK_PREFIX = "<!-- wipdeck "
 
 
 def append_entry(project: Project, entry: ProgressEntry, *, once: str | None = None) -> Path:
@@ -28,7 +28,7 @@ def append_entry(project: Project, entry: ProgressEntry, *, once: str | None = N
     with locked(plans / LOGS):
         if once:
             # The mark is written with the entry, so no crash can come between the two.
-            mark = f"{ONCE_PREFIX}{once} -->"
+            mark = f"{_MARK_PREFIX}{once} -->"
             for log in logs_in(plans):
                 if mark in text_or_problem(plans, log)[0]:
                     return log
@@ -36,9 +36,19 @@ def append_entry(project: Project, entry: ProgressEntry, *, once: str | None = N
         return _append(project, plans, entry)
 
 
+def without_marks(text: str) -> str:
+    return "\n".join(line for line in text.split("\n") if not line.startswith(_MARK_PREFIX))
+
+
 def logs_in(plans: Path) -> list[Path]:
     """Every log, archived ones too, newest first."""
     return newest_first(markdown_files(plans, LOGS, deep=True))
+
+
+def recent_logs(project: Project, count: int) -> list[Log]:
+    plans = plans_dir(project)
+    read = ((path, *text_or_problem(plans, path)) for path in logs_in(plans)[:count])
+    return [Log(path, day_of(path), logged_entries(text), problem) for path, text, problem in read]
 
 
 def todays_log(project: Project) -> Path:

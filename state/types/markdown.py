@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 _FENCE = re.compile(r"\s*(`{3,}(?=[^`]*$)|~{3,})(.*)")
 _HEADING = re.compile(r" {0,3}(#{1,6})(?:[ \t]+(.*))?$")
+_ITEM = re.compile(r"(?:[-*+]|\d+[.)])[ \t]+")
 _FIELD = re.compile(r"([\w-]+)[ \t]*:(.*)")
 
 
@@ -39,6 +40,28 @@ def headings(lines: Sequence[str]) -> Iterator[tuple[int, int, str]]:
 
 def first_heading(text: str) -> str:
     return next((title for _, _, title in headings(text.split("\n")) if title), "")
+
+
+def blocks(text: str) -> list[tuple[str, str]]:
+    """Each top-level list item or paragraph as one line, after the heading that it is under."""
+    lines = split_front_matter(text)[1].split("\n")
+    titles = {number: title for number, _, title in headings(lines)}
+    found: list[tuple[str, list[str]]] = []
+    under, is_open = "", False
+    for number, line in enumerate(lines):
+        if number in titles or not line.strip("-_* \t"):
+            under, is_open = titles.get(number, under), False
+        elif (item := _ITEM.match(line)) or not is_open:
+            found.append((under, line[item.end() if item else 0 :].split()))
+            is_open = True
+        else:
+            found[-1][1].extend(line.split())
+    return [(title, " ".join(words)) for title, words in found]
+
+
+def only_headings(text: str) -> bool:
+    """Whether the text is still a bare template."""
+    return all(heading(line)[0] for line in text.split("\n") if line.strip())
 
 
 def front_matter_end(lines: Sequence[str]) -> int:
