@@ -1,0 +1,348 @@
+"""The app: the bars around the stage, and what any view can ask of the workspace."""
+
+import asyncio
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from importlib import import_module
+from inspect import isawaitable
+from typing import TYPE_CHECKING, Any, ClassVar, cast
+
+from msgspec.structs import replace
+from rich.color_triplet import ColorTriplet
+from textual import events
+from textual._context import active_message_pump
+from textual.app import App, ComposeResult, SuspendNotSupported
+from textual.binding import Binding, BindingType
+from textual.dom import DOMNode
+from textual.filter import LineFilter
+from textual.notifications import SeverityLevel
+from textual.screen import Screen
+from textual.theme import Theme as TextualTheme
+from textual.widget import Widget
+
+from state.errors import WipdeckError
+from state.types.project import Project
+from state.types.text import printable
+from state.types.workspace import Seat, Workspace
+from tui import problems
+from tui.bars import HintLine, TopBar
+from tui.jobs import Jobs
+from tui.keymap import Keymap
+from tui.keys import KeyRouter
+from tui.layout import LAYOUTS, Layout
+from tui.part import Part
+from tui.settings import Settings
+from tui.stage import Stage
+from tui.status import Status
+from tui.themes import Paint, Theme
+from tui.views import SESSIONS, VIEWS
+from widgets.board import Board
+
+if TYPE_CHECKING:
+    from tui.views.sessions import SessionsView
+
+Guide = Callable[[Workspace], str]
+
+MAX_TOAST_CHARACTERS = 600
+TOAST_SECONDS = {"information": 4, "warning": 8, "error": 10}
+ANSI = TextualTheme(
+    name="wipdeck",
+    ansi=True,
+    primary="ansi_blue",
+    secondary="ansi_cyan",
+    accent="ansi_blue",
+    warning="ansi_yellow",
+    error="ansi_red",
+    success="ansi_green",
+    foreground="ansi_default",
+    background="ansi_default",
+    variables={
+        "ansi-background": "ansi_default",
+        "ansi-foreground": "ansi_default",
+        "border": "ansi_blue",
+        "border-blurred": "ansi_bright_black",
+        "input-selection-foreground": "ansi_black",
+    },
+)
+
+
+class Desk(Part, Screen[None], inherit_bindings=False):
+    """The main screen. Its keys work without the prefix wherever a view leaves them free."""
+
+    AUTO_FOCUS = ""
+    BINDINGS: ClassVar[list[BindingType]] = [
+        *(
+            Binding(view.key, f"app.view('{name}')", show=False, id=f"view.{name}")
+            for name, view in VIEWS.items()
+        ),
+        Binding("tab", "focus_step(1)", "next part", show=False, id="view.next"),
+        Binding("shift+tab", "focus_step(-1)", "previous part", show=False, id="view.previous"),
+        Binding("q", "app.back", "back to the panes", show=False, id="view.back"),
+        Binding("colon", "app.palette", "palette", show=False, id="view.palette"),
+        Binding("question_mark", "app.help", "keys", id="view.help"),
+    ]
+
+    def compose(self) -> ComposeResult:
+        yield TopBar()
+        yield self.shell.stage
+        yield HintLine()
+
+    async def on_mount(self) -> None:
+        await self.shell.stage.arrange_views()
+
+    async def on_resize(self) -> None:
+        await self.shell.stage.arrange_views()
+
+    def action_focus_step(self, step: int) -> None:
+        view = self.shell.stage.views[self.shell.layout.view]
+        chain = [each for each in self.focus_chain if view in each.ancestors_with_self]
+        if self.focused in chain:
+            self.set_focus(chain[(chain.index(self.focused) + step) % len(chain)])
+
+
+class Shell(App[Any], inherit_bindings=False):
+    CSS_PATH = "app.tcss"
+    ENABLE_COMMAND_PALETTE = False
+    ALLOW_SELECT = False
+
+    def __init__(
+        self,
+        project: Project,
+        *,
+        settings: Settings | None = None,
+        theme: Theme | None = None,
+        layout: Layout | None = None,
+        workspace: Workspace | None = None,
+        guide: Guide | None = None,
+        background: ColorTriplet | None = None,
+    ) -> None:
+        super().__init__(ansi_color=True)
+        self.register_theme(ANSI)
+        self.theme, self.animation_level = ANSI.name, "none"
+        self.project, self.settings = project, settings or Settings()
+        self.layout = layout or Layout()
+        self.workspace = workspace or Workspace()
+        self.status = Status()
+        self.faults: list[BaseException] = []
+        self.jobs = Jobs(self.soon)
+        self.keymap = Keymap(self.settings)
+        self.keys = KeyRouter(self, super().on_event)
+        self.stage = Stage()
+        self.desk = Desk()
+        self._guide = guide
+        self._background = background
+        self._paint = self._paint_with(theme or {})
+        self._event_loop: asyncio.AbstractEventLoop | None = None
+        self._choices: Widget | None = None
+
+    def get_default_screen(self) -> Screen[None]:
+        return self.desk
+
+    def on_load(self) -> None:
+        self._event_loop = asyncio.get_running_loop()
+        changed = self.keymap.changed.items()
+        self.set_keymap({id: ",".join(keys) or "unbound" for id, keys in changed})
+
+    # What views ask for
+
+    def open_view(self, name: str, item: str | None = None) -> None:
+        """Show a view, at an item if one is given: its `reveal` says what an item is."""
+        self.call_later(self.action_view, name, item)
+
+    def go_to_pane(self, pane: str) -> None:
+        self.open_view(SESSIONS, pane)
+
+    def choose_pane(
+        self, title: str, then: Callable[[Seat], object], *, prefer: str | None = None
+    ) -> None:
+        """Ask for one of the running agents, starting at `prefer`, else at the current pane."""
+        self._act("panes", "choose_agent", title, then, prefer)
+
+    def new_subtask(self, name: str = "", prompt: str = "", task: str | None = None) -> None:
+        """Open the form for a new subtask, filled in this far."""
+        self._act("work", "new_subtask", name, prompt, task)
+
+    @property
+    def seat(self) -> Seat | None:
+        """The current pane, which stays so while another view is on screen."""
+        return self.seat_of(self.layout.pane)
+
+    def seat_of(self, pane: str | None) -> Seat | None:
+        return next((seat for seat in self.workspace.seats if seat.member.id == pane), None)
+
+    def step_aside(self, program: Callable[[], object]) -> None:
+        """Give the terminal to `program` until it returns."""
+        failure = None
+        try:
+            with self.suspend():
+                try:
+                    program()
+                except Exception as error:  # `suspend` would not take the terminal back
+                    failure = error
+        except SuspendNotSupported:
+            program()
+        if failure:
+            raise failure
+
+    def soon(self, callback: Callable[..., object], *arguments: object) -> None:
+        """Have the interface make a call. For any thread."""
+        with suppress(RuntimeError):  # the app has ended
+            if self._event_loop:
+                self._event_loop.call_soon_threadsafe(self.call_later, callback, *arguments)
+
+    # Commands
+
+    async def perform(self, action: str, node: DOMNode | None = None) -> None:
+        """Run a binding's action: a node's own, the app's, or a function of `tui.actions`."""
+        if self.keys.armed:
+            self.keys.disarm()
+        module, _, function = action.partition(".")
+        if node or module == "app":
+            await self.run_action(action, node)
+        elif self.screen.is_modal:
+            self.notify("Close this dialog first.")
+        elif isawaitable(outcome := self._act(module, function)):
+            await outcome
+
+    def _act(self, module: str, function: str, *arguments: object) -> object:
+        return getattr(import_module(f"tui.actions.{module}"), function)(self.desk, *arguments)
+
+    async def action_view(self, name: str, item: str | None = None) -> None:
+        if self.screen.is_modal and item is None:
+            return
+        while self.screen is not self.desk and not self.screen.is_modal:
+            await self.pop_screen()
+        self.change_layout(view=name)
+        await self.stage.arrange_views(retry=True)
+        if item is not None:
+            self.stage.views[name].reveal(item)
+
+    async def action_back(self) -> None:
+        await self.action_view(SESSIONS)
+        self.stage.views[SESSIONS].take_keys()
+
+    def action_palette(self) -> None:
+        self._act("workspace", "palette")
+
+    def action_help(self) -> None:
+        self._act("workspace", "help")
+
+    def action_leave(self) -> None:
+        self.exit()
+
+    def show_choices(self) -> None:
+        from tui.help import PrefixChoices
+
+        if self.keys.armed and not self._choices and not self.screen.is_modal:
+            self._choices = PrefixChoices()
+            self.screen.mount(self._choices)
+
+    def hide_choices(self) -> None:
+        if self._choices:
+            self._choices.remove()
+            self._choices = None
+
+    async def on_event(self, event: events.Event) -> None:
+        if isinstance(event, (events.Key, events.Paste)) and not event.is_forwarded:
+            self.keys.receive(event)
+        else:
+            await super().on_event(event)
+
+    # State
+
+    @property
+    def sessions(self) -> "SessionsView":
+        return cast("SessionsView", self.stage.views[SESSIONS])
+
+    @property
+    def guidance(self) -> str:
+        return self._guide(self.workspace) if self._guide else ""
+
+    @property
+    def needing_user(self) -> int:
+        workspace = self.workspace
+        stuck = {message.pane for message in workspace.messages if message.needs_user}
+        return len(stuck | {alert.pane for alert in workspace.alerts}) + len(workspace.proposals)
+
+    def change_layout(self, layout: Layout | None = None, **changes: Any) -> None:
+        layout = replace(layout or self.layout, **changes)
+        if layout != self.layout:
+            self.layout = layout
+            self.desk.job(partial(LAYOUTS.put, self.project.key, "", layout), group="layout")
+            self.redraw()
+
+    def redraw(self) -> None:
+        for screen in self.screen_stack:
+            for child in screen.children:
+                if isinstance(child, Board):
+                    child.redraw()
+
+    # Colours
+
+    def get_line_filters(self) -> list[LineFilter]:
+        return [self._paint]
+
+    def repaint(self, theme: Theme | None = None, background: ColorTriplet | None = None) -> None:
+        self._background = background or self._background
+        self._paint = self._paint_with(self._paint.theme if theme is None else theme)
+        for screen in self.screen_stack:
+            for widget in screen.walk_children(Widget, with_self=True):
+                widget.refresh()
+
+    def _paint_with(self, theme: Theme) -> Paint:
+        colour = not os.environ.get("NO_COLOR")
+        truecolor = self.console.color_system == "truecolor"
+        return Paint(theme, self._background, colour=colour, truecolor=truecolor)
+
+    # Notices and errors
+
+    def notify(
+        self,
+        message: str,
+        *,
+        title: str = "",
+        severity: SeverityLevel = "information",
+        timeout: float | None = None,
+        markup: bool = False,
+    ) -> None:
+        """A toast. Its text is never markup, and one that is still showing is not repeated."""
+        cut = "…" * (len(message) > MAX_TOAST_CHARACTERS)
+        message = printable(message[:MAX_TOAST_CHARACTERS]) + cut
+        if all(shown.message != message for shown in self._notifications):
+            timeout = timeout or TOAST_SECONDS[severity]
+            title = printable(title)
+            super().notify(message, title=title, severity=severity, timeout=timeout, markup=False)
+
+    def explain(self, error: BaseException) -> str:
+        if not problems.is_expected(error):
+            self.faults.append(error)
+        return problems.explain(error)
+
+    def report(self, error: BaseException) -> None:
+        gentle = isinstance(error, WipdeckError) and error.exit_code != WipdeckError.exit_code
+        self.notify(self.explain(error), severity="warning" if gentle else "error")
+
+    def contain(self, error: Exception, stopped: Widget | None = None) -> None:
+        """Show an error. A view or dialog that it has left unable to run is taken away."""
+        culprit = problems.failed_to_draw(error) or stopped
+        if culprit and (name := self.stage.name_of(culprit)):
+            self.call_later(self.stage.give_up, name, self.explain(error))
+            return
+        self.report(error)
+        if culprit and self.screen is not self.desk and self.screen in culprit.ancestors_with_self:
+            self.pop_screen()
+
+    async def _dispatch_message(self, message: Any) -> None:
+        try:
+            await super()._dispatch_message(message)
+        except Exception as error:
+            self.contain(error)
+
+    def _handle_exception(self, error: Exception) -> None:
+        if not self.desk.is_running or not self.stage.is_mounted:
+            super()._handle_exception(error)
+            return
+        pump = active_message_pump.get(None)
+        self.contain(error, pump if isinstance(pump, Widget) else None)

@@ -1,0 +1,115 @@
+"""Choosing from a list that typing narrows."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import ClassVar, Generic, NamedTuple
+
+from rich.style import Style
+from textual import events
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.widgets import Input
+
+from state.types.text import one_line
+from tui.dialogs.base import Answer, Dialog
+from tui.dialogs.fields import TextLine
+from widgets.board import Board, Row, Span, clickable, shortened, spread, tinted
+from widgets.palette import CURSOR, MUTED, PLAIN
+
+MOST_ROWS = 16
+
+
+class Choice(NamedTuple, Generic[Answer]):
+    label: str
+    value: Answer
+    detail: str = ""  # at the right, muted; the filter looks in it too
+    mark: tuple[str, Style] = ("", PLAIN)
+
+
+def matching(choices: Sequence[Choice[Answer]], query: str) -> list[Choice[Answer]]:
+    """Those with every word of `query`, the ones whose label starts with it first."""
+    query = query.casefold()
+    words = query.split()
+    found = [
+        choice
+        for choice in choices
+        for text in [f"{choice.label} {choice.detail}".casefold()]
+        if all(word in text for word in words)
+    ]
+    return sorted(found, key=lambda choice: not choice.label.casefold().startswith(query))
+
+
+class Choices(Board):
+    def __init__(self, dialog: "Choose[Answer]") -> None:
+        super().__init__()
+        self._dialog = dialog
+        self._top = 0
+
+    def rows(self, width: int) -> list[Row]:
+        found, cursor, height = self._dialog.found, self._dialog.cursor, self.size.height
+        if not found:
+            return [
+                [Span(" Nothing matches." if self._dialog.choices else self._dialog.empty, MUTED)]
+            ]
+        self._top = max(min(self._top, cursor), cursor - height + 1)
+        rows: list[Row] = []
+        for index, choice in enumerate(found[self._top : self._top + height], self._top):
+            mark, style = choice.mark
+            left = [Span(f" {mark} " if mark else " ", style), Span(one_line(choice.label))]
+            detail = shortened(one_line(choice.detail), width // 2)
+            row = spread(left, [Span(f" {detail} ", MUTED)], width)
+            row = tinted(row, CURSOR) if index == cursor else row
+            rows.append(clickable(row, partial(self._dialog.answer, choice.value)))
+        return rows
+
+    def on_mouse_scroll_down(self, event: events.MouseScrollDown) -> None:
+        self._dialog.action_move(1)
+
+    def on_mouse_scroll_up(self, event: events.MouseScrollUp) -> None:
+        self._dialog.action_move(-1)
+
+
+class Choose(Dialog[Answer]):
+    """Answers with the value of the choice."""
+
+    DEFAULT_CSS = "Choose Choices { max-height: 60vh; }"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter", "choose", "choose", id="choose.choose", priority=True),
+        Binding("down,ctrl+n,tab", "move(1)", "down", show=False, id="choose.down"),
+        Binding("up,ctrl+p,shift+tab", "move(-1)", "up", show=False, id="choose.up"),
+        Binding("pagedown", f"move({MOST_ROWS})", "page down", False, id="choose.page_down"),
+        Binding("pageup", f"move(-{MOST_ROWS})", "page up", False, id="choose.page_up"),
+    ]
+
+    def __init__(
+        self, title: str, choices: Sequence[Choice[Answer]], *, empty: str = "Nothing to choose."
+    ) -> None:
+        super().__init__(title)
+        self.choices, self.found, self.cursor, self.empty = choices, list(choices), 0, empty
+        self._filter = TextLine(placeholder="type to filter")
+        self._list = Choices(self)
+        self.offer(choices)
+
+    def body(self) -> ComposeResult:
+        yield self._filter
+        yield self._list
+
+    def offer(self, choices: Sequence[Choice[Answer]]) -> None:
+        """Replace the choices, keeping the cursor on its value."""
+        chosen = [choice.value for choice in self.found[self.cursor : self.cursor + 1]]
+        self.choices, self.found = choices, matching(choices, self._filter.value)
+        self.cursor = next((i for i, each in enumerate(self.found) if each.value in chosen), 0)
+        self._list.styles.height = max(1, min(len(choices), MOST_ROWS))
+        self._list.redraw()
+
+    def on_input_changed(self, event: Input.Changed) -> None:
+        self.found, self.cursor = matching(self.choices, event.value), 0
+        self._list.redraw()
+
+    def action_move(self, step: int) -> None:
+        self.cursor = max(0, min(self.cursor + step, len(self.found) - 1))
+        self._list.redraw()
+
+    def action_choose(self) -> None:
+        if self.found:
+            self.answer(self.found[self.cursor].value)

@@ -1,0 +1,178 @@
+"""The keys behind the prefix, the user's changes to any key, and how keys are written."""
+
+from collections.abc import Iterable
+from string import punctuation
+from typing import NamedTuple
+
+from textual.binding import Binding
+from textual.dom import DOMNode
+from textual.screen import Screen
+
+from tui.settings import Settings
+from tui.views import VIEWS
+
+PREFIX_ID = "prefix"
+DEFAULT_PREFIX = "ctrl+backslash,f12"
+
+
+def _bind(keys: str, action: str, description: str, hint: bool = False) -> Binding:
+    name = action.partition(".")[2]
+    return Binding(keys, action, description, show=hint, id=f"workspace.{name}")
+
+
+# An action names a function of `tui.actions`, or an action of the app. A command without a key
+# is reached from the palette, or given one in config.
+COMMANDS: dict[str, list[Binding]] = {
+    "Handoffs": [
+        _bind("o", "work.orchestrator", "orchestrator"),
+        _bind("n", "work.new_subtask", "new subtask", hint=True),
+        _bind("g", "work.log_progress", "log progress"),
+        _bind("c", "work.complete", "complete", hint=True),
+        _bind("e", "work.edit_handoff", "read or edit a handoff"),
+        _bind("r", "work.resume", "return handoffs", hint=True),
+        _bind("m", "inbox.messages", "waiting messages"),
+        _bind("a", "inbox.proposals", "answer a proposal"),
+        _bind(".", "workspace.next_alert", "next needing you", hint=True),
+    ],
+    "Panes": [
+        _bind("h,left", "panes.previous", "previous pane"),
+        _bind("l,right", "panes.next", "next pane"),
+        _bind("semicolon", "panes.last", "last pane"),
+        _bind("w", "panes.tree", "go to the tree"),
+        _bind("t", "panes.shell", "new shell"),
+        _bind("[", "panes.copy_mode", "scroll and copy"),
+        _bind("comma", "panes.rename", "rename pane"),
+        _bind("x", "panes.close", "close pane"),
+        _bind("A", "panes.attach", "attach, full screen"),
+        _bind("", "panes.new", "new pane with a harness"),
+    ],
+    "Layout": [
+        _bind("|", "panes.split_right", "split right"),
+        _bind("-", "panes.split_down", "split down"),
+        _bind("z", "workspace.zoom", "zoom"),
+        _bind("v", "workspace.beside", "view beside the panes"),
+        _bind("tab", "workspace.other_side", "other side"),
+        _bind("b", "panes.sidebar", "show or hide the tree"),
+        _bind("<", "panes.move_left", "move tab left"),
+        _bind(">", "panes.move_right", "move tab right"),
+        _bind("!", "panes.unsplit", "pane to its own tab"),
+        _bind("plus,equals_sign", "panes.grow", "grow pane"),
+        _bind("_", "panes.shrink", "shrink pane"),
+    ],
+    "Conversations": [
+        _bind("T", "history.transcript", "transcript"),
+        _bind("y", "history.copy_reply", "copy last reply"),
+        _bind("Y", "history.copy_code", "copy a code block"),
+        _bind("s", "history.past_sessions", "past sessions"),
+        _bind("f", "history.fork", "fork"),
+        _bind("L", "history.reload", "reload transcript"),
+        _bind("R", "history.restore", "restore panes"),
+        _bind("O", "work.new_orchestrator", "another orchestrator"),
+        _bind("W", "work.worktree", "merge or rebase worktree"),
+    ],
+    "Workspace": [
+        *(
+            Binding(view.key, f"app.view('{name}')", view.title, False, id=f"workspace.{name}")
+            for name, view in VIEWS.items()
+        ),
+        _bind("p", "workspace.projects", "switch project"),
+        _bind(":", "app.palette", "palette"),
+        _bind("?", "app.help", "keys", hint=True),
+        _bind("q", "app.leave", "leave, all still running"),
+        _bind("", "workspace.choose_theme", "try a theme"),
+        _bind("", "inbox.trust", "trust this project's config"),
+    ],
+}
+
+_NAMES = {
+    mark: next(iter(Binding.make_bindings([Binding(mark, "")]))).key
+    for mark in punctuation.replace(",", "")
+} | {",": "comma", "esc": "escape"}
+_LABELS = {name: mark for mark, name in _NAMES.items()} | {
+    "left": "←",
+    "right": "→",
+    "up": "↑",
+    "down": "↓",
+    "pageup": "pgup",
+    "pagedown": "pgdn",
+}
+
+
+class Offer(NamedTuple):
+    """A binding as it is shown: once, with all its keys."""
+
+    binding: Binding
+    labels: tuple[str, ...]
+    node: DOMNode | None = None  # whose action it is; None behind the prefix
+
+    @property
+    def label(self) -> str:
+        return self.labels[0] if self.labels else ""
+
+
+def key_label(key: str) -> str:
+    *modifiers, name = key.split("+")
+    label = _LABELS.get(name, name)
+    return f"^{label}" if modifiers == ["ctrl"] else "+".join([*modifiers, label])
+
+
+def key_names(keys: str) -> list[str]:
+    """Keys as users write them (`Ctrl+\\`, `?`, `F2,x`) in the names that key events have."""
+    names = []
+    for key in [","] if keys.strip() == "," else filter(None, map(str.strip, keys.split(","))):
+        chord, plus, last = key[:-1].rpartition("+")
+        last += key[-1]
+        if chord or len(last) > 1:
+            last = last.lower()
+        names.append(chord.lower() + plus + _NAMES.get(last, last))
+    return names
+
+
+class Keymap:
+    def __init__(self, settings: Settings) -> None:
+        self.changed: dict[str, list[str]] = {}
+        for name, value in settings.keys.items():
+            pairs = {name: value} if isinstance(value, str) else _nested(name, value)
+            self.changed |= {id: key_names(keys) for id, keys in pairs.items()}
+        self.prefixes = self.changed.pop(PREFIX_ID, None) or key_names(DEFAULT_PREFIX)
+        self.prefix_label = key_label(self.prefixes[0])
+        bindings = [binding for group in COMMANDS.values() for binding in group]
+        # The user's keys come last, and so take a key from its default owner.
+        self.prefixed = {
+            key: binding
+            for binding in sorted(bindings, key=lambda each: each.id in self.changed)
+            for key in self.changed.get(binding.id or "", key_names(binding.key))
+        }
+
+    def offers(self, bindings: Iterable[Binding]) -> list[Offer]:
+        return [
+            Offer(each, tuple(key_label(key) for key, to in self.prefixed.items() if to is each))
+            for each in bindings
+        ]
+
+    def commands(self) -> list[Offer]:
+        return self.offers(binding for group in COMMANDS.values() for binding in group)
+
+    def chord(self, name: str) -> str:
+        """What to press for `workspace.NAME`, for use in a sentence."""
+        wanted = f"workspace.{name}"
+        key = next((key for key, to in self.prefixed.items() if to.id == wanted), None)
+        if key is None and name != "palette":
+            return self.chord("palette")
+        return f"{self.prefix_label} {key_label(key or ':')}"
+
+
+def _nested(name: str, table: dict[str, str]) -> dict[str, str]:
+    return {f"{name}.{action}": keys for action, keys in table.items()}
+
+
+def active_offers(screen: Screen[object]) -> list[Offer]:
+    """The bindings that work right now without the prefix, nearest the focus first."""
+    offers: dict[str, Offer] = {}
+    for key, (node, binding, enabled, _) in screen.active_bindings.items():
+        if binding.id and binding.description and enabled:
+            known = offers.get(binding.id) or Offer(binding, (), node)
+            label = binding.key_display or key_label(key)
+            if label not in known.labels:
+                offers[binding.id] = known._replace(labels=(*known.labels, label))
+    return list(offers.values())

@@ -1,0 +1,37 @@
+"""Opening the workspace."""
+
+import os
+from argparse import SUPPRESS
+from pathlib import Path
+
+from state.errors import WipdeckError
+from state.project import find_project
+from wipdeck.command import Call, Result, arg, command
+from wipdeck.commands import MODULES
+
+
+@command(
+    "open",
+    arg("directory", nargs="?", metavar="DIR", help="default: the working directory"),
+    arg("rest", nargs="*", help=SUPPRESS),
+    example="~/code/shop",
+    for_agents=True,
+)
+def open_workspace(call: Call) -> Result:
+    """Open the project's workspace. `wipdeck` and `wipdeck DIR` do the same."""
+    from tui.launch import run
+
+    if call.directory and not os.path.exists(call.directory) and os.sep not in call.directory:
+        raise WipdeckError(_mistyped(call.directory))
+    if call.rest:
+        raise WipdeckError(f"only one folder can be opened, not also {call.rest[0]!r}")
+    run(find_project(Path(call.directory) if call.directory else None))
+    return Result(None, "")
+
+
+def _mistyped(word: str) -> str:
+    from difflib import get_close_matches
+
+    close = get_close_matches(word.lower(), MODULES, n=1)
+    advice = f"did you mean `wipdeck {close[0]}`?" if close else "see `wipdeck --help`"
+    return f"{word!r} is neither a command nor a folder; {advice}"
