@@ -1,15 +1,40 @@
 """Conversations, as read from a harness's own store."""
 
+from collections.abc import Iterator
 from typing import Literal
 
 from msgspec import Struct
 
+# How the last turn stands in the store. A killed session stays `working` there.
+SessionState = Literal["working", "idle", "failed", "unknown"]
+EntryKind = Literal["user", "assistant", "tool", "error", "compaction"]
 
-class Tokens(Struct, frozen=True):
+
+class Tokens(Struct, frozen=True, gc=False):
     input: int = 0  # cached tokens aside
-    output: int = 0
+    output: int = 0  # reasoning included
     cache_read: int = 0
     cache_write: int = 0
+
+    def __add__(self, other: "Tokens") -> "Tokens":
+        return Tokens(
+            self.input + other.input,
+            self.output + other.output,
+            self.cache_read + other.cache_read,
+            self.cache_write + other.cache_write,
+        )
+
+    def __sub__(self, other: "Tokens") -> "Tokens":
+        return Tokens(
+            max(self.input - other.input, 0),
+            max(self.output - other.output, 0),
+            max(self.cache_read - other.cache_read, 0),
+            max(self.cache_write - other.cache_write, 0),
+        )
+
+    @property
+    def total(self) -> int:
+        return self.input + self.output + self.cache_read + self.cache_write
 
 
 class Todo(Struct, frozen=True):
@@ -23,20 +48,29 @@ class Session(Struct, frozen=True, kw_only=True):
     parent_id: str | None = None
     title: str = ""
     directory: str = ""
+    created_at: float = 0.0
     updated_at: float = 0.0
+    state: SessionState = "unknown"
     model: str = ""
     # Its own: not its children's, and not history that a fork copied.
     tokens: Tokens = Tokens()
+    # From a store, only what the harness recorded; `state.stores.prices` adds the rest.
     cost: float | None = None
     cost_is_estimate: bool = False
+    # By model, the part of `tokens` that `cost` does not cover.
+    unpriced: dict[str, Tokens] = {}
+    # `cost` also covers the subagents that had started by this time.
+    cost_covers_until: float = 0.0
     context_tokens: int = 0
+    context_window: int = 0  # 0 where it is not known
     todos: tuple[Todo, ...] = ()
+    problem: str = ""  # why a part of it could not be read
 
 
-class Entry(Struct, frozen=True, kw_only=True):
+class Entry(Struct, frozen=True, kw_only=True, gc=False):
     """One step of a transcript."""
 
-    kind: Literal["user", "assistant", "tool", "error", "compaction"]
+    kind: EntryKind
     # What was said; for a tool, a one-line summary of the call.
     text: str
     at: float = 0.0
@@ -46,8 +80,32 @@ class Entry(Struct, frozen=True, kw_only=True):
     # For a tool that changed files: their paths, and a unified diff where the store has one.
     edited: tuple[str, ...] = ()
     diff: str = ""
+    child: str = ""  # the subagent that a tool started
 
 
 class Transcript(Struct, frozen=True):
     session: Session
     entries: tuple[Entry, ...]
+
+
+class Totals(Struct, frozen=True):
+    """A session with everything below it."""
+
+    tokens: Tokens = Tokens()
+    cost: float | None = None  # None where no price is known
+    cost_is_estimate: bool = False  # also where a part of it has no price
+
+
+class SessionNode(Struct, frozen=True):
+    session: Session
+    children: tuple["SessionNode", ...]  # oldest first
+    totals: Totals
+    working: bool  # this session, or one below it
+
+    def walk(self) -> Iterator[tuple[int, "SessionNode"]]:
+        """Itself and all below it, parents first, each with its depth."""
+        pending = [(0, self)]
+        while pending:
+            depth, node = pending.pop()
+            yield depth, node
+            pending += [(depth + 1, child) for child in reversed(node.children)]

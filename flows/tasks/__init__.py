@@ -1,0 +1,1 @@
+"""The task lifecycle: gates, steps and checks, the same for every harness."""

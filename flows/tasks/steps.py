@@ -1,0 +1,188 @@
+"""Starting a step, or loading a task: in the task's pane, or in the session that asks."""
+
+import os
+import time
+from datetime import date
+from itertools import count
+
+from msgspec import Struct
+
+from flows.delivery import enqueue, open_messages
+from flows.members import find_member, open_members
+from flows.panes import free_name, seat_of
+from flows.prompts import render_prompt
+from flows.restore import restart_pane
+from flows.subtasks import empty_subtask
+from flows.tasks.binding import (
+    bind,
+    calling_harness,
+    switch_task,
+    task_directory,
+    task_in_hand,
+    task_pane,
+    task_to_change,
+)
+from flows.tasks.briefing import step_prompt, task_context
+from flows.tasks.gates import check_gate
+from flows.tasks.recording import STEP_PURPOSE, StepRun, begin, record_artefacts, runs_of
+from state.errors import Refused, WipdeckError
+from state.files import locked
+from state.project import find_project
+from state.types.project import Project
+from state.types.tasks import Gate, Step, Task
+from state.types.workspace import Member, Message, SubtaskRequest
+from state.wip.folders import pointer_name
+from state.wip.reading import read_task, task_ids
+from state.wip.writing import activate_task, record_override
+
+
+class GateShut(Refused):
+    def __init__(self, task: Task, gate: Gate) -> None:
+        super().__init__(
+            f"the {gate.step} gate of '{task.id}' is shut: {gate.reason}. Only the user can "
+            f"override it, in the Tasks view or with `wipdeck task run {gate.step} --override REASON`"
+        )
+        self.gate = gate
+
+
+class Destination(Struct, frozen=True, kw_only=True):
+    """Where a step goes. By default the task's pane, or a new subtask if it has none."""
+
+    pane: str | None = None
+    new: bool = False
+    # A pane on another harness or model than these is passed over for a new one.
+    harness: str | None = None
+    model: str | None = None
+    worktree: bool = False
+
+
+class Sent(Struct, frozen=True):
+    member: Member
+    message: Message
+
+
+def run_step(
+    project: Project,
+    task_id: str,
+    step: Step,
+    destination: Destination | None = None,
+    *,
+    override: str | None = None,
+    note: str = "",
+) -> Sent:
+    """Check the gate and queue the step's prompt. `override` is the user's reason to pass it."""
+    if override is not None and not override.strip():
+        raise WipdeckError("an override needs a reason")
+    with locked(project.root / "task-run"):
+        task = _settled(project, task_id)
+        gate = check_gate(project, task, step)
+        if not gate.ok and override is None:
+            raise GateShut(task, gate)
+        if any(message.details["step"] == step for message in waiting_steps(project, task.id)):
+            raise Refused(f"the {step} step is already waiting to be sent; see the Sessions view")
+        member = _recipient(project, task, destination or Destination())
+        file = _file_name(project, task, step, member.id)
+        prompt = step_prompt(project, task, step, file, note)
+        if override and not gate.ok:
+            record_override(project, task.id, gate, override)
+        bind(member, task.id)
+        details = {"task": task.id, "step": step, "file": file}
+        return Sent(member, enqueue(member, prompt, STEP_PURPOSE, details))
+
+
+def step_here(project: Project, step: Step, arguments: str = "") -> str:
+    """The prompt behind a step's slash command, for the session that it was typed in.
+
+    `arguments` is what follows the command: a task's id, a note for the agent, or both.
+    """
+    first, _, rest = arguments.strip().partition(" ")
+    named = first in task_ids(project)
+    task = _settled(project, task_to_change(project, first if named else None).id)
+    gate = check_gate(project, task, step)
+    if not gate.ok:
+        raise GateShut(task, gate)
+    caller = calling_harness(project)
+    pane, directory = (caller.id, caller.directory) if caller else ("", str(project.checkout))
+    with locked(project.root / "task-run"):
+        file = _file_name(project, task, step, pane)
+        prompt = step_prompt(project, task, step, file, rest if named else arguments)
+        bind(caller, task.id)
+        run = StepRun(
+            task=task.id, step=step, file=file, pane=pane, directory=directory, since=time.time()
+        )
+        begin(project, run)
+    return prompt
+
+
+def load_task(project: Project, task_id: str, destination: Destination | None = None) -> Sent:
+    """Make the task active, bind a pane to it and tell that pane where it stands."""
+    task = _settled(project, task_id)
+    member = _recipient(project, task, destination or Destination())
+    activate_task(project, task.id)
+    bind(member, task.id)
+    return Sent(member, enqueue(member, _loading_prompt(project, task)))
+
+
+def load_here(project: Project, task_id: str | None = None) -> str:
+    """As `load_task`, for the session that asks: the text is returned, not sent."""
+    task = switch_task(project, task_in_hand(project, task_id).id)
+    return _loading_prompt(project, _settled(project, task.id))
+
+
+def waiting_steps(project: Project, task_id: str) -> list[Message]:
+    """The task's step prompts that have not yet arrived."""
+    steps = [each for each in open_messages(project.key) if each.purpose == STEP_PURPOSE]
+    return [each for each in steps if each.details["task"] == task_id]
+
+
+def _loading_prompt(project: Project, task: Task) -> str:
+    return render_prompt(project, "task-load", context=task_context(project, task.id))
+
+
+def _settled(project: Project, task_id: str) -> Task:
+    """Some harnesses report no end of turn, so their artefacts are picked up here."""
+    record_artefacts(project, read_task(project, task_id).id)
+    return read_task(project, task_id)
+
+
+def _recipient(project: Project, task: Task, to: Destination) -> Member:
+    member = find_member(project, to.pane) if to.pane else task_pane(project, task.id)
+    fits = member and to.harness in (None, member.harness) and to.model in (None, member.model)
+    if member is None or not (to.pane or (fits and not to.new and not to.worktree)):
+        return _new_subtask(project, task, to)
+    if member.harness is None:
+        raise WipdeckError(f"{member.name} runs no harness; name an agent's pane")
+    return restart_pane(project, member).member if seat_of(member).state == "exited" else member
+
+
+def _new_subtask(project: Project, task: Task, to: Destination) -> Member:
+    request = SubtaskRequest(
+        name=free_name(project, task.id.lstrip("-")),
+        prompt=f"Work on the task '{task.id}': {task.label}",
+        harness=to.harness,
+        model=to.model,
+        task=task.id,
+        worktree=to.worktree,
+    )
+    # A second opinion must see the checkout that the work was done in.
+    return empty_subtask(find_project(task_directory(project, task.id)), request).member
+
+
+def _file_name(project: Project, task: Task, step: Step, pane: str) -> str:
+    """The next iteration's name, past any that is on disk, recorded or promised to another pane."""
+    today = date.today().isoformat()
+    stem, first = {
+        "research": (f"research_{today}", len(task.research)),
+        "plan": ("plan", len(task.plans)),
+        "commit": ("commit", len(task.drafts)),
+        "review": (f"review_{today}", len(task.reviews)),
+    }.get(step, ("", 0))
+    if not stem:
+        return ""
+    others = {member.id for member in open_members(project)} - {pane}
+    taken = {
+        *os.listdir(task.folder),
+        *(pointer_name(each.pointer) for each in (*task.research, *task.plans, *task.reviews)),
+        *(run.file for run in runs_of(project, task.id) if run.pane in others),
+    }
+    return next(name for n in count(first) if (name := f"{stem}_{n}.md") not in taken)

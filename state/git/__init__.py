@@ -1,0 +1,1 @@
+"""Repositories, read without locks and changed only when the user asks."""

@@ -1,0 +1,146 @@
+"""The files as they are now, stored so that they can be compared later."""
+
+import os
+import stat
+import time
+from collections.abc import Collection, Iterable, Mapping
+
+from state.errors import WipdeckError
+from state.git.checkout import Checkout, GitError, fields
+from state.git.objects import is_stored, scratch_index, store_blob
+from state.git.status import PathStatus, read_status, version
+from state.project import find_project
+from state.types.diff import FILE_MODE, SUBMODULE_MODE, Change, Version
+
+MAX_FILE_BYTES = 32 << 20
+MAX_TOTAL_BYTES = 1 << 30
+MAX_CHANGED_FILES = 20_000
+# What stands in for a file that is too large or unreadable. It must never be written back.
+STAND_IN = b"\0wipdeck keeps no copy of this file\0"
+# Task records and trackers change alongside the work, and are no part of it.
+BOOKKEEPING = (".wip", ".beads", ".dex", ".scratch")
+# A file's timestamps say nothing about a change made within their own resolution.
+SETTLED_SECONDS = 2
+
+_known: dict[tuple[object, ...], Version] = {}
+
+
+def take_snapshot(checkout: Checkout) -> str:
+    """A tree of every file that is not ignored."""
+    head = checkout.resolve("HEAD")
+    versions = working_versions(checkout, read_status(checkout).values())
+    with scratch_index(checkout) as index:
+        if head:
+            index.read("read-tree", "--no-sparse-checkout", "--no-recurse-submodules", head)
+        index.put(versions)
+        return index.write_tree()
+
+
+def tree_changes(checkout: Checkout, old: str, new: str) -> list[Change]:
+    listing = fields(checkout.read("diff-tree", "-r", "-z", "--no-renames", old, new))
+    changes = []
+    for about, path in zip(listing[::2], listing[1::2], strict=True):
+        old_mode, new_mode, old_id, new_id, _ = about[1:].split()
+        changes.append(Change(path, version(old_mode, old_id), version(new_mode, new_id)))
+    return changes
+
+
+def is_bookkeeping(path: str) -> bool:
+    return path.partition("/")[0] in BOOKKEEPING
+
+
+def working_versions(
+    checkout: Checkout, statuses: Collection[PathStatus]
+) -> dict[str, Version | None]:
+    """Each path's file as it is now, with its content stored."""
+    if len(statuses) > MAX_CHANGED_FILES:
+        raise _too_much(f"{len(statuses):,} changed files", f"{MAX_CHANGED_FILES:,}")
+    try:
+        return _working_versions(checkout, statuses)
+    except GitError:  # git gives up on a file that is being written as it reads
+        return _working_versions(checkout, statuses)
+
+
+def _working_versions(
+    checkout: Checkout, statuses: Collection[PathStatus]
+) -> dict[str, Version | None]:
+    versions = {each.path: None if each.edited else each.index for each in statuses}
+    unknown: dict[PathStatus, os.stat_result] = {}
+    for each in statuses:
+        if each.edited and not each.missing and (facts := _lstat(checkout, each.path)):
+            known = _known.get(_signature(each, facts))
+            if known and is_stored(checkout, known.id):
+                versions[each.path] = known
+            elif stat.S_ISDIR(facts.st_mode):
+                versions[each.path] = _submodule(checkout, each.path)
+            else:
+                unknown[each] = facts
+    if unknown:
+        versions |= _store(checkout, unknown)
+    return versions
+
+
+def _store(checkout: Checkout, files: Mapping[PathStatus, os.stat_result]) -> dict[str, Version]:
+    total = sum(facts.st_size for facts in files.values() if facts.st_size <= MAX_FILE_BYTES)
+    if total > MAX_TOTAL_BYTES:
+        raise _too_much(f"{total >> 20:,} MB of changed files", f"{MAX_TOTAL_BYTES >> 20:,} MB")
+    settled = time.time() - SETTLED_SECONDS
+    returns = {each.path: _has_returns(checkout, each.path, facts) for each, facts in files.items()}
+    with scratch_index(checkout) as index:
+        index.put({each.path: each.index for each in files if each.index})
+        # Whether line endings are converted depends on the version in the index.
+        for wanted in (False, True):
+            paths = [path for path, found in returns.items() if found is wanted]
+            index.add_files(paths, see_repository=wanted)
+        versions = index.versions()
+    if len(_known) > 2 * MAX_CHANGED_FILES:
+        _known.clear()
+    for each, facts in files.items():
+        if returns[each.path] is None:
+            about = f"{facts.st_size} {facts.st_mtime_ns}".encode()
+            mode = each.index.mode if each.index else FILE_MODE
+            versions[each.path] = Version(mode, store_blob(checkout, STAND_IN + about))
+        if facts.st_ctime < settled and each.path in versions:
+            _known[_signature(each, facts)] = versions[each.path]
+    return versions
+
+
+def _has_returns(checkout: Checkout, path: str, facts: os.stat_result) -> bool | None:
+    """Whether the file holds a carriage return, or None if it cannot be stored."""
+    if stat.S_ISLNK(facts.st_mode):
+        return False
+    if facts.st_size > MAX_FILE_BYTES or not stat.S_ISREG(facts.st_mode):
+        return None
+    try:
+        with open(f"{checkout.path}/{path}", "rb") as file:
+            return b"\r" in file.read()
+    except FileNotFoundError:
+        return False
+    except OSError:
+        return None
+
+
+def _submodule(checkout: Checkout, path: str) -> Version | None:
+    inner = find_project(checkout.path / path)
+    head = Checkout(inner).resolve("HEAD") if inner.checkout != checkout.path else None
+    return Version(SUBMODULE_MODE, head) if head else None
+
+
+def _lstat(checkout: Checkout, path: str) -> os.stat_result | None:
+    try:
+        return os.lstat(f"{checkout.path}/{path}")
+    except OSError:
+        return None
+
+
+def _signature(status: PathStatus, facts: os.stat_result) -> tuple[object, ...]:
+    times = (facts.st_mtime_ns, facts.st_ctime_ns)
+    return (status.path, status.index, facts.st_dev, facts.st_ino, facts.st_size, *times)
+
+
+def _too_much(found: str, limit: str) -> WipdeckError:
+    return WipdeckError(f"{found} are over the limit of {limit}; add generated ones to .gitignore")
+
+
+def work_only(changes: Iterable[Change]) -> list[Change]:
+    return [change for change in changes if not is_bookkeeping(change.path)]

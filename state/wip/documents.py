@@ -1,0 +1,82 @@
+"""What code reads out of a task's Markdown files, and the one that it writes."""
+
+import re
+from collections.abc import Iterator
+
+from state.types.tasks import APPROVED, CHANGES_NEEDED, Checkboxes, NewTask
+
+_BULLET = r"(?:[-*+]|\d{1,9}[.)])[ \t]+"
+_CHECKBOX = re.compile(rf"[ \t>]*{_BULLET}\[([ xX])\](?!\S)")
+_FENCE = re.compile(r"[ \t]*(`{3,}|~{3,})")
+_OUTCOME_LABEL = re.compile(r"[#*_\s\d.-]*(?:final |review )?(?:outcome|verdict)[*_ ]*(?::|$)")
+_APPROVED = re.compile(r"approved?\b")
+_CHANGES = re.compile(r"changes? (?:needed|requested|required)|needs changes|not approved|rejected")
+_COMMIT_HEADER = re.compile(r"[a-z]+(?:\([^()\n]*\))?!?: \S")
+
+
+def description_text(new: NewTask, task_id: str) -> str:
+    sections = {
+        "Description": new.description.strip(),
+        "Requirements": _bullets(new.requirements),
+        "Success Criteria": _bullets(new.criteria),
+        "Context": new.context.strip(),
+    }
+    blocks = [f"## {heading}\n{body}".rstrip() for heading, body in sections.items()]
+    return "\n\n".join([f"# {new.title or task_id}", *blocks]) + "\n"
+
+
+def count_checkboxes(text: str) -> Checkboxes:
+    marks = [found[1] for line in _prose(text) if (found := _CHECKBOX.match(line))]
+    return Checkboxes(sum(mark != " " for mark in marks), len(marks))
+
+
+def review_outcome(text: str) -> str:
+    """What the front matter and the Outcome section say, or nothing unless they agree."""
+    verdicts: set[str] = set()
+    expected = False
+    for line in _prose(text.lower()):
+        label = _OUTCOME_LABEL.match(line)
+        statement = " ".join(re.findall(r"[a-z]+|[|/]", line[label.end() if label else 0 :]))
+        if statement and (label or expected):
+            verdicts |= _verdicts(statement)
+        expected = not statement and (expected or label is not None)
+    return verdicts.pop() if len(verdicts) == 1 else ""
+
+
+def commit_message(text: str, task_id: str) -> str:
+    """The conventional message in `text`, ending in its `Task:` trailer; else nothing."""
+    lines = text.strip().split("\n")
+    for start, line in enumerate(lines):
+        fence = _FENCE.match(lines[start - 1]) if start else None
+        if _COMMIT_HEADER.match(line) and (fence or not start):
+            ends = (at for at in range(start, len(lines)) if fence and lines[at].strip() == fence[1])
+            message = "\n".join(lines[start : next(ends, None)]).strip()
+            trailer = f"Task: {task_id}"
+            return message if trailer in message.split("\n") else f"{message}\n\n{trailer}"
+    return ""
+
+
+def _verdicts(statement: str) -> set[str]:
+    if _APPROVED.match(statement):
+        # Both are named where a template was left unfilled.
+        both = _CHANGES.search(statement.replace("no changes", ""))
+        return {APPROVED, CHANGES_NEEDED} if both else {APPROVED}
+    return {CHANGES_NEEDED} if _CHANGES.match(statement) else set()
+
+
+def _bullets(text: str) -> str:
+    lines = [line.strip() for line in text.split("\n") if line.strip()]
+    return "\n".join(line if re.match(_BULLET, line) else f"- {line}" for line in lines)
+
+
+def _prose(text: str) -> Iterator[str]:
+    """The lines outside fenced code."""
+    opened = ""
+    for line in text.split("\n"):
+        fence = _FENCE.match(line)
+        if opened:
+            opened = "" if fence and fence[1].startswith(opened) else opened
+        elif fence and "`" not in line[fence.end() :]:
+            opened = fence[1]
+        else:
+            yield line
