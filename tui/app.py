@@ -76,6 +76,7 @@ class Desk(Part, Screen[None], inherit_bindings=False):
         *(
             Binding(view.key, f"app.view('{name}')", show=False, id=f"view.{name}")
             for name, view in VIEWS.items()
+            if view.key
         ),
         Binding("tab", "focus_step(1)", "next part", show=False, id="view.next"),
         Binding("shift+tab", "focus_step(-1)", "previous part", show=False, id="view.previous"),

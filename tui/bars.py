@@ -67,6 +67,8 @@ class TopBar(Part, Board):
     def _views(self, detail: int) -> list[Span]:
         stage, row = self.shell.stage, []
         for name, view in VIEWS.items():
+            if not view.key and name not in stage.showing:
+                continue
             key = self.shell.keymap.chord(name).split()[-1]
             current = name == stage.current
             style = STRONG if current else HEADING if name in stage.showing else PLAIN

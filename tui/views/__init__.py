@@ -9,7 +9,7 @@ if TYPE_CHECKING:
 
 class ViewEntry(NamedTuple):
     name: str
-    key: str
+    key: str  # without one, the view is reached from the palette
 
     @property
     def title(self) -> str:
