@@ -2,15 +2,19 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from typing import Literal
+from pathlib import Path
+from typing import Any, Literal
 
 from msgspec import Struct
 
 from state.errors import WipdeckError
 from state.stores.store import Store
 from state.types.panes import Pane, Screen, StateRules
+from state.types.sessions import Tokens
 
 InputBox = Literal["empty", "filled", "hidden", "unknown"]
+# What a headless call may do: use no tool, read the checkout, or also edit it and run commands.
+Access = Literal["none", "read", "edit"]
 
 
 class SlashCommand(Struct, frozen=True):
@@ -24,10 +28,13 @@ class Injection(Struct, frozen=True, kw_only=True):
 
     instructions: str = ""  # appended to the system prompt
     mcp_command: tuple[str, ...] = ()
+    mcp_tools: tuple[str, ...] = ()  # the names of that server's tools, which run unasked
     slash_commands: tuple[SlashCommand, ...] = ()
     # Run with one more argument, and waited for: `prompt` before each turn, and `compacted` after
     # a compaction, whose output is given to the model.
     hook_command: tuple[str, ...] = ()
+    # Run before each shell command, to speak as `harness.guard_wire` describes.
+    guard_command: tuple[str, ...] = ()
 
 
 class LaunchRequest(Struct, frozen=True, kw_only=True):
@@ -35,6 +42,7 @@ class LaunchRequest(Struct, frozen=True, kw_only=True):
     directory: str
     env: dict[str, str]
     model: str | None = None
+    effort: str | None = None
     arguments: tuple[str, ...] = ()
     resume: str | None = None  # a session id
     fork: bool = False  # carry on from `resume` in a new session
@@ -49,20 +57,42 @@ class Launch(Struct, frozen=True, kw_only=True):
 
 
 class HeadlessRequest(Struct, frozen=True, kw_only=True):
+    prompt: str
     directory: str
     env: dict[str, str]
+    access: Access = "none"
     model: str | None = None
+    effort: str | None = None
     arguments: tuple[str, ...] = ()
+    instructions: str = ""
+    attachments: tuple[str, ...] = ()  # paths of images and PDFs
+    resume: str | None = None  # a session id
+    schema: dict[str, Any] | None = None  # a JSON Schema for the reply
+    guard_command: tuple[str, ...] = ()
 
 
 class HeadlessLaunch(Struct, frozen=True):
     command: list[str]
     env: dict[str, str]  # the whole environment
+    stdin: str
 
 
-class Reply(Struct, frozen=True):
+class Reply(Struct, kw_only=True):
+    """The outcome of a headless call, filled in as the harness prints."""
+
     text: str = ""
-    error: str = ""  # what the harness gave as the cause, if the call failed
+    data: Any = None  # the JSON value, if a schema asked for one
+    error: str = ""  # the cause, if the call failed
+    # Whether the failure is the provider's, so that another try or another model may do better.
+    provider_trouble: bool = False
+    session_id: str | None = None
+    model: str = ""
+    requests: int = 0  # to the model
+    tokens: Tokens = Tokens()  # of this call alone
+    cost: float | None = None  # where the harness gives one
+    refused: list[str] = []  # the tool calls that were not allowed
+    # Whether it called a tool that can change files, so that repeating the call is not safe.
+    may_have_edited: bool = False
 
 
 class Adapter(ABC):
@@ -70,6 +100,8 @@ class Adapter(ABC):
     title: str
     install_hint: str = ""
     tested_versions: tuple[str, ...] = ()
+    # Whether `Injection.instructions` reach the model. If not, they belong in the first prompt.
+    takes_instructions = False
     # What the harness sets for the commands that it runs, and a new pane must not inherit.
     session_variables: tuple[str, ...] = ()
 
@@ -115,10 +147,10 @@ class Adapter(ABC):
         """What the user types for an injected command, or None if the harness takes none."""
         return None
 
-    def headless(self, request: HeadlessRequest) -> HeadlessLaunch:
-        """The command for one call with no tools, which reads its prompt from stdin."""
+    def headless(self, request: HeadlessRequest, scratch: Path) -> HeadlessLaunch:
+        """The command for one call without a pane. `scratch` lasts as long as the call."""
         raise WipdeckError(f"{self.title} cannot be called without a pane; choose another harness")
 
-    def read_reply(self, output: str) -> Reply:
-        """The outcome of a headless call, from what it printed."""
-        return Reply(output)
+    def read_output(self, line: str, reply: Reply) -> None:
+        """Add what one line of a headless call says. Provider trouble ends the call at once."""
+        reply.text += line

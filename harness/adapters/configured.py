@@ -1,6 +1,7 @@
 """Any other agent, described under `[harnesses.NAME]` in config."""
 
 from collections.abc import Mapping
+from pathlib import Path
 
 from msgspec import Struct
 
@@ -33,9 +34,11 @@ class ConfiguredAdapter(Adapter):
         words = self._command("command", request.model, request.env)
         return Launch(command=[*words, *request.arguments], env=request.env, rules=StateRules())
 
-    def headless(self, request: HeadlessRequest) -> HeadlessLaunch:
+    def headless(self, request: HeadlessRequest, scratch: Path) -> HeadlessLaunch:
+        if request.resume or request.attachments:
+            raise WipdeckError(f"{self.id} takes a prompt alone; choose a built-in harness")
         words = self._command("headless", request.model, request.env)
-        return HeadlessLaunch([*words, *request.arguments], request.env)
+        return HeadlessLaunch([*words, *request.arguments], request.env, request.prompt)
 
     def _command(self, key: str, model: str | None, env: Mapping[str, str]) -> list[str]:
         words: tuple[str, ...] = getattr(self._config, key)
