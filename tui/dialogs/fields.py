@@ -124,7 +124,7 @@ class Field(Widget):
 
     DEFAULT_CSS = """
     Field { layout: horizontal; height: auto; }
-    Field > .label { width: 10; text-style: dim; }
+    Field > .label { text-style: dim; }
     Field:focus-within > .label { text-style: bold; color: ansi_blue; }
     Field > TextBox { height: auto; min-height: 4; max-height: 35vh; }
     """
@@ -132,9 +132,10 @@ class Field(Widget):
     def __init__(self, key: str, label: str, control: Widget, required: bool = False) -> None:
         super().__init__()
         self.key, self.label, self.control, self.required = key, label, control, required
+        self.caption = Static(label, classes="label", markup=False)
 
     def compose(self) -> ComposeResult:
-        yield Static(self.label, classes="label", markup=False)
+        yield self.caption
         yield self.control
 
     @property

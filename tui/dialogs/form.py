@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar
 
+from rich.cells import cell_len
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import VerticalScroll
@@ -90,6 +91,9 @@ class Form(Entry):
     ) -> None:
         super().__init__(title, note, submit)
         self.fields = list(fields)
+        self._label_width = max((cell_len(field.label) for field in fields), default=0) + 1
+        for field in fields:
+            field.caption.styles.width = self._label_width
 
     def body(self) -> ComposeResult:
         if self._note:
@@ -97,6 +101,15 @@ class Form(Entry):
             yield Static(classes="gap")
         yield Fields(*self.fields)
         yield self._problem
+
+    def swap(self, old: Sequence[Field], new: Sequence[Field]) -> None:
+        """Take some fields away, and add others at the end."""
+        self.fields = [*(field for field in self.fields if field not in old), *new]
+        for field in old:
+            field.remove()
+        for field in new:
+            field.caption.styles.width = self._label_width
+        self.query_one(Fields).mount_all(new)
 
     def entered(self) -> Values:
         return {field.key: field.value for field in self.fields}
