@@ -3,9 +3,8 @@
 import os
 from pathlib import Path
 
-from flows.hosting import announce
 from flows.members import MEMBERS, calling_member
-from flows.tasks.recording import forget_runs, runs_of
+from flows.tasks.recording import forget_task, runs_of, waiting_steps
 from state.errors import Refused
 from state.types.project import Project
 from state.types.tasks import NewTask, Task
@@ -42,6 +41,8 @@ def task_to_change(project: Project, task_id: str | None = None) -> Task:
 
 
 def bind(member: Member | None, task_id: str | None) -> None:
+    from flows.hosting import announce  # slow to import, and `task gate` has no use for it
+
     if member and member.task != task_id:
         MEMBERS.update(member.project, member.id, task=task_id)
         announce(member.project)
@@ -61,11 +62,16 @@ def switch_task(project: Project, task_id: str) -> Task:
 
 def archive_task(project: Project, task_id: str) -> Path:
     """Its panes stay open, and a later task with the same id inherits none of them."""
+    from flows.delivery import cancel
+
     target = move_to_archive(project, task_id)
+    for message in waiting_steps(project, task_id):
+        if message.status == "held":
+            cancel(message)
     for member in task_members(project, task_id):
         if member.task == task_id:
             bind(member, None)
-    forget_runs(project, task_id)
+    forget_task(project, task_id)
     return target
 
 

@@ -43,7 +43,7 @@ def checks_gate(project: Project, directory: Path) -> Gate:
     if run is None:
         return Gate("review", "the checks have not run", again)
     if not run.tree:
-        return Gate("review", "checks can be tied to code only in a repository", "run `git init`")
+        return Gate("review", "git cannot tell what code the checks saw", "see `wipdeck diff`")
     if run.tree != tree_of(directory):
         return Gate("review", "the code has changed since the checks ran", again)
     if run.failed:

@@ -6,24 +6,23 @@ Everything here can be repeated, since the keeper may be killed between any two 
 import os
 import time
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from flows.members import MEMBERS, transcript_of
+from flows.members import MEMBERS, project_of, transcript_of
 from flows.tasks.trees import tree_of
-from state.errors import WipdeckError
+from state.errors import Refused, WipdeckError
 from state.files import locked, read_text
 from state.records import Table
 from state.types.project import Project
-from state.types.tasks import APPROVED, CHANGES_NEEDED, Step, Task
+from state.types.tasks import APPROVED, CHANGES_NEEDED, LineComment, Step, Task
 from state.types.workspace import Member, Message
 from state.wip.documents import commit_message, review_outcome
 from state.wip.folders import pointer_to, resolve_pointer
 from state.wip.gates import parse_step
-from state.wip.reading import find_task
+from state.wip.reading import find_task, list_tasks, read_task
 from state.wip.writing import update_task
 
 STEP_PURPOSE = "task-step"
@@ -48,6 +47,7 @@ class StepRun(Struct, frozen=True, kw_only=True):
 
 
 _RUNS = Table("task-step", StepRun)
+COMMENTS = Table("task-comment", LineComment)
 
 
 def runs_of(project: Project, task_id: str) -> list[StepRun]:
@@ -58,7 +58,18 @@ def open_runs(project: Project) -> list[StepRun]:
     return [run for run in _RUNS.all(project.key) if not run.closed]
 
 
-def forget_runs(project: Project, task_id: str) -> None:
+def waiting_steps(project: Project, task_id: str) -> list[Message]:
+    """The task's step prompts that have not yet arrived."""
+    from flows.delivery import open_messages  # slow to import, and gates have no use for it
+
+    steps = [each for each in open_messages(project.key) if each.purpose == STEP_PURPOSE]
+    return [each for each in steps if each.details["task"] == task_id]
+
+
+def forget_task(project: Project, task_id: str) -> None:
+    for comment in COMMENTS.all(project.key):
+        if comment.task == task_id:
+            COMMENTS.delete(project.key, comment.id)
     for run in runs_of(project, task_id):
         _RUNS.delete(project.key, _key(run))
 
@@ -75,13 +86,13 @@ def begin(project: Project, run: StepRun) -> None:
             for earlier in runs:
                 if earlier.recorded is not None:
                     _save(project, replace(earlier, closed=True))
-            tree = tree_of(Path(run.directory)) if run.step == "review" else ""
+            tree = tree_of(run.directory) if run.step == "review" else ""
             _save(project, replace(run, tree=tree))
     # A quick agent's turn ends before its prompt is confirmed.
     record_artefacts(project, run.task)
 
 
-def step_delivered(project: Project, member: Member, message: Message) -> None:
+def step_delivered(member: Member, message: Message) -> str:
     """The purpose of a `task-step` message."""
     run = StepRun(
         task=message.details["task"],
@@ -91,7 +102,10 @@ def step_delivered(project: Project, member: Member, message: Message) -> None:
         directory=member.directory,
         since=message.typed_at or time.time(),
     )
-    begin(project, run)
+    project = project_of(member)
+    if _readable(project, run.task):  # it may have been archived while the message waited
+        begin(project, run)
+    return f"sent the {run.step} step to {member.name}"
 
 
 def turn_ended(project: Project, member: Member) -> None:
@@ -112,6 +126,13 @@ def subtask_completed(project: Project, member: Member) -> None:
             update_task(project, task.id, {"execute_completed": True})
 
 
+def finish_execution(project: Project, task_id: str) -> Task:
+    if not read_task(project, task_id).executing:
+        raise Refused(f"'{task_id}' is not being executed; run the execute step first")
+    update_task(project, task_id, {"execute_completed": True})
+    return read_task(project, task_id)
+
+
 def record_commit(project: Project, task_id: str) -> None:
     """The user has committed the task's work."""
     update_task(project, task_id, {"committed": True})
@@ -125,6 +146,21 @@ def record_artefacts(project: Project, task_id: str, pane: str | None = None) ->
                 _record(project, run)
 
 
+def settled_task(project: Project, task_id: str) -> Task:
+    """The task with all that its steps have produced: some harnesses report no end of turn."""
+    task = read_task(project, task_id)
+    if any(run.task == task.id for run in open_runs(project)):
+        record_artefacts(project, task.id)
+        return read_task(project, task.id)
+    return task
+
+
+def settled_tasks(project: Project) -> list[Task]:
+    for task_id in {run.task for run in open_runs(project)}:
+        record_artefacts(project, task_id)
+    return list_tasks(project)
+
+
 def review_updates(file: str, outcome: str, tree: str) -> dict[str, Any]:
     verdict = {"outcome": outcome} | ({"tree": tree} if tree else {})
     return {"add_review": {"file": file} | verdict, "status": _STATUS_AFTER.get(outcome)}
@@ -134,7 +170,7 @@ def artefact_text(project: Project, task: Task, pointer: str) -> str:
     """Empty unless the file is there and can be read."""
     with suppress(OSError, WipdeckError):
         if path := resolve_pointer(project, task, pointer):
-            return read_text(path).strip()
+            return read_text(path).rstrip()
     return ""
 
 
@@ -170,9 +206,7 @@ def _updates(task: Task, run: StepRun, found: str) -> dict[str, Any]:
             return {"status": "committed", "add_commit_draft": draft}
         case "review":
             # A verdict that was changed is about the code as it is now.
-            return review_updates(
-                file, found, tree_of(Path(run.directory)) if run.recorded else run.tree
-            )
+            return review_updates(file, found, tree_of(run.directory) if run.recorded else run.tree)
     return {"readme_updated": True}
 
 

@@ -7,7 +7,7 @@ from itertools import count
 
 from msgspec import Struct
 
-from flows.delivery import enqueue, open_messages
+from flows.delivery import enqueue
 from flows.members import find_member, open_members
 from flows.panes import free_name, seat_of
 from flows.prompts import render_prompt
@@ -24,7 +24,7 @@ from flows.tasks.binding import (
 )
 from flows.tasks.briefing import step_prompt, task_context
 from flows.tasks.gates import check_gate
-from flows.tasks.recording import STEP_PURPOSE, StepRun, begin, record_artefacts, runs_of
+from flows.tasks.recording import STEP_PURPOSE, StepRun, begin, runs_of, settled_task, waiting_steps
 from state.errors import Refused, WipdeckError
 from state.files import locked
 from state.project import find_project
@@ -32,7 +32,7 @@ from state.types.project import Project
 from state.types.tasks import Gate, Step, Task
 from state.types.workspace import Member, Message, SubtaskRequest
 from state.wip.folders import pointer_name
-from state.wip.reading import read_task, task_ids
+from state.wip.reading import task_ids
 from state.wip.writing import activate_task, record_override
 
 
@@ -74,13 +74,13 @@ def run_step(
     if override is not None and not override.strip():
         raise WipdeckError("an override needs a reason")
     with locked(project.root / "task-run"):
-        task = _settled(project, task_id)
+        task = settled_task(project, task_id)
         gate = check_gate(project, task, step)
         if not gate.ok and override is None:
             raise GateShut(task, gate)
         if any(message.details["step"] == step for message in waiting_steps(project, task.id)):
             raise Refused(f"the {step} step is already waiting to be sent; see the Sessions view")
-        member = _recipient(project, task, destination or Destination())
+        member = recipient(project, task, destination or Destination())
         file = _file_name(project, task, step, member.id)
         prompt = step_prompt(project, task, step, file, note)
         if override and not gate.ok:
@@ -97,7 +97,7 @@ def step_here(project: Project, step: Step, arguments: str = "") -> str:
     """
     first, _, rest = arguments.strip().partition(" ")
     named = first in task_ids(project)
-    task = _settled(project, task_to_change(project, first if named else None).id)
+    task = settled_task(project, task_to_change(project, first if named else None).id)
     gate = check_gate(project, task, step)
     if not gate.ok:
         raise GateShut(task, gate)
@@ -116,8 +116,8 @@ def step_here(project: Project, step: Step, arguments: str = "") -> str:
 
 def load_task(project: Project, task_id: str, destination: Destination | None = None) -> Sent:
     """Make the task active, bind a pane to it and tell that pane where it stands."""
-    task = _settled(project, task_id)
-    member = _recipient(project, task, destination or Destination())
+    task = settled_task(project, task_id)
+    member = recipient(project, task, destination or Destination())
     activate_task(project, task.id)
     bind(member, task.id)
     return Sent(member, enqueue(member, _loading_prompt(project, task)))
@@ -126,30 +126,23 @@ def load_task(project: Project, task_id: str, destination: Destination | None = 
 def load_here(project: Project, task_id: str | None = None) -> str:
     """As `load_task`, for the session that asks: the text is returned, not sent."""
     task = switch_task(project, task_in_hand(project, task_id).id)
-    return _loading_prompt(project, _settled(project, task.id))
-
-
-def waiting_steps(project: Project, task_id: str) -> list[Message]:
-    """The task's step prompts that have not yet arrived."""
-    steps = [each for each in open_messages(project.key) if each.purpose == STEP_PURPOSE]
-    return [each for each in steps if each.details["task"] == task_id]
+    return _loading_prompt(project, settled_task(project, task.id))
 
 
 def _loading_prompt(project: Project, task: Task) -> str:
     return render_prompt(project, "task-load", context=task_context(project, task.id))
 
 
-def _settled(project: Project, task_id: str) -> Task:
-    """Some harnesses report no end of turn, so their artefacts are picked up here."""
-    record_artefacts(project, read_task(project, task_id).id)
-    return read_task(project, task_id)
-
-
-def _recipient(project: Project, task: Task, to: Destination) -> Member:
+def recipient(project: Project, task: Task, to: Destination) -> Member:
+    """The pane that a message about the task goes to, started or restarted if need be."""
+    if to.pane and (to.new or to.worktree):
+        raise WipdeckError("--pane names an open pane, and cannot go with --new or --worktree")
     member = find_member(project, to.pane) if to.pane else task_pane(project, task.id)
     fits = member and to.harness in (None, member.harness) and to.model in (None, member.model)
     if member is None or not (to.pane or (fits and not to.new and not to.worktree)):
         return _new_subtask(project, task, to)
+    if not fits:
+        raise WipdeckError(f"{member.name} runs another harness or model; leave out --pane")
     if member.harness is None:
         raise WipdeckError(f"{member.name} runs no harness; name an agent's pane")
     return restart_pane(project, member).member if seat_of(member).state == "exited" else member

@@ -5,6 +5,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+from state.types.workspace import Member
+
 Step = Literal["research", "plan", "execute", "commit", "review", "readme"]
 
 STEPS: tuple[Step, ...] = ("research", "plan", "execute", "commit", "review", "readme")
@@ -166,3 +168,40 @@ class CheckRun(Struct, frozen=True, kw_only=True):
     @property
     def failed(self) -> tuple[CheckResult, ...]:
         return tuple(result for result in self.results if result.exit_code)
+
+
+class LineComment(Struct, frozen=True, kw_only=True):
+    """The user's remark on lines of one of a task's files, not yet sent."""
+
+    id: str
+    task: str
+    file: str  # its name
+    line: int  # the first of those quoted, from 1
+    quote: str
+    text: str
+
+    @property
+    def last_line(self) -> int:
+        return self.line + self.quote.count("\n")
+
+
+class Standing(Struct, frozen=True, kw_only=True):
+    """A task with what its files, its gates and the records say about it."""
+
+    task: Task
+    gates: dict[Step, Gate]
+    files: tuple[Path, ...]
+    checkboxes: Checkboxes  # of the newest plan
+    directory: Path  # the checkout that holds its code
+    members: tuple[Member, ...]
+    # Steps that wait to be sent, or whose artefact is still to come, each with its pane's name.
+    under_way: tuple[tuple[str, str], ...]
+    has_checks: bool
+    checks: CheckRun | None
+
+
+class Staleness(Struct, frozen=True):
+    """Whether the code has changed since they saw it."""
+
+    checks: bool = False
+    approval: bool = False

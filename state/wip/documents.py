@@ -1,13 +1,12 @@
 """What code reads out of a task's Markdown files, and the one that it writes."""
 
 import re
-from collections.abc import Iterator
 
+from state.types.markdown import fences
 from state.types.tasks import APPROVED, CHANGES_NEEDED, Checkboxes, NewTask
 
 _BULLET = r"(?:[-*+]|\d{1,9}[.)])[ \t]+"
 _CHECKBOX = re.compile(rf"[ \t>]*{_BULLET}\[([ xX])\](?!\S)")
-_FENCE = re.compile(r"[ \t]*(`{3,}|~{3,})")
 _OUTCOME_LABEL = re.compile(r"[#*_\s\d.-]*(?:final |review )?(?:outcome|verdict)[*_ ]*(?::|$)")
 _APPROVED = re.compile(r"approved?\b")
 _CHANGES = re.compile(r"changes? (?:needed|requested|required)|needs changes|not approved|rejected")
@@ -46,13 +45,11 @@ def review_outcome(text: str) -> str:
 def commit_message(text: str, task_id: str) -> str:
     """The conventional message in `text`, ending in its `Task:` trailer; else nothing."""
     lines = text.strip().split("\n")
-    for start, line in enumerate(lines):
-        fence = _FENCE.match(lines[start - 1]) if start else None
-        if _COMMIT_HEADER.match(line) and (fence or not start):
-            ends = (at for at in range(start, len(lines)) if fence and lines[at].strip() == fence[1])
-            message = "\n".join(lines[start : next(ends, None)]).strip()
+    for block in (lines, *(lines[start + 1 : end] for start, end, _ in fences(lines))):
+        message = "\n".join(block).strip()
+        if _COMMIT_HEADER.match(message):
             trailer = f"Task: {task_id}"
-            return message if trailer in message.split("\n") else f"{message}\n\n{trailer}"
+            return message if trailer in block else f"{message}\n\n{trailer}"
     return ""
 
 
@@ -69,14 +66,8 @@ def _bullets(text: str) -> str:
     return "\n".join(line if re.match(_BULLET, line) else f"- {line}" for line in lines)
 
 
-def _prose(text: str) -> Iterator[str]:
+def _prose(text: str) -> list[str]:
     """The lines outside fenced code."""
-    opened = ""
-    for line in text.split("\n"):
-        fence = _FENCE.match(line)
-        if opened:
-            opened = "" if fence and fence[1].startswith(opened) else opened
-        elif fence and "`" not in line[fence.end() :]:
-            opened = fence[1]
-        else:
-            yield line
+    lines = text.split("\n")
+    code = {at for start, end, _ in fences(lines) for at in range(start, end + 1)}
+    return [line for at, line in enumerate(lines) if at not in code]

@@ -18,6 +18,7 @@ from state.wip.folders import (
     contained,
     task_entries,
     task_folder,
+    tasks_folder,
     wip_folder,
 )
 from state.wip.timestamps import parse_time
@@ -44,6 +45,18 @@ def list_tasks(project: Project) -> list[Task]:
     )
 
 
+def with_changes(project: Project, tasks: Iterable[Task], paths: set[Path]) -> list[Task]:
+    """`tasks` as they are after changes to `paths`, reading only those that were touched."""
+    folder = tasks_folder(project)
+    if not paths or not all(folder in path.parents for path in paths):
+        return list_tasks(project)
+    touched = {path.relative_to(folder).parts[0] for path in paths}
+    active = active_id(project)
+    entries = [entry for entry in task_entries(project) if entry.name in touched]
+    fresh = [_load(project, each.path, active, linked=each.is_symlink()) for each in entries]
+    return in_order([*fresh, *(task for task in tasks if task.id not in touched)])
+
+
 def in_order(tasks: Iterable[Task]) -> list[Task]:
     return sorted(tasks, key=lambda task: (not task.active, -task.updated_at, task.id))
 
@@ -58,14 +71,18 @@ def find_task(project: Project, task_id: str) -> Task | None:
     return _load(project, str(folder), active_id(project)) if os.path.isdir(folder) else None
 
 
+def existing_task(project: Project, task_id: str) -> Task:
+    if task := find_task(project, task_id):
+        return task
+    raise WipdeckError(f"there is no task '{task_id}'; see `wipdeck task list`")
+
+
 def read_task(project: Project, task_id: str | None = None) -> Task:
     """The task with this id, else the active one. Raises unless it can be read."""
     chosen = task_id or active_id(project)
     if not chosen:
         raise WipdeckError("no task is active; name one, or run `wipdeck task new` or `switch`")
-    task = find_task(project, chosen)
-    if task is None:
-        raise WipdeckError(f"there is no task '{chosen}'; see `wipdeck task list`")
+    task = existing_task(project, chosen)
     if task.broken:
         raise WipdeckError(f"task '{chosen}' is broken: {task.broken}")
     return task

@@ -27,7 +27,7 @@ from state.wip.folders import (
     wip_folder,
 )
 from state.wip.ids import id_for_title, published_id
-from state.wip.reading import Record, active_id, find_task, read_record, read_task
+from state.wip.reading import Record, active_id, existing_task, read_record, read_task
 from state.wip.timestamps import format_time
 
 MAX_TITLE_LENGTH = 200
@@ -102,8 +102,7 @@ def move_to_archive(project: Project, task_id: str) -> Path:
     """Move the task's folder, broken or not, under a name that is free in `.wip/archive/`."""
     folder = task_folder(project, task_id)
     with locked(wip_folder(project)), locked(folder / RECORD):
-        if find_task(project, task_id) is None:
-            raise WipdeckError(f"there is no task '{task_id}'; see `wipdeck task list`")
+        existing_task(project, task_id)
         archive = _archive_folder(project)
         archive.mkdir(exist_ok=True)
         names = (task_id if number == 1 else f"{task_id}-{number}" for number in count(1))
@@ -174,7 +173,9 @@ def _add_entry(entries: list[Any], given: dict[str, Any], now: str) -> None:
             entry |= details
             return
     created_at = given.get("created_at") or now
-    entries.append({"index": len(entries), "file": given["file"], "created_at": created_at} | details)
+    entries.append(
+        {"index": len(entries), "file": given["file"], "created_at": created_at} | details
+    )
 
 
 def _archive_folder(project: Project) -> Path:
