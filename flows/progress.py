@@ -33,10 +33,10 @@ def parse_entry(reply: str, default_title: str) -> ProgressEntry:
     return ProgressEntry(default_title, text, next_steps)
 
 
-def _split_next_steps(text: str) -> tuple[str, tuple[str, ...]]:
+def _split_next_steps(text: str) -> tuple[str, tuple[str, ...] | None]:
     for heading in list(NEXT_STEPS.finditer(text))[-1:]:
         before, after = text[: heading.start()].strip(), text[heading.end() :]
         items = [LIST_ITEM.match(line) for line in after.splitlines() if line.strip()]
         if before and items and all(items):
             return before, tuple(item[1] for item in items if item)
-    return text, ()
+    return text, None

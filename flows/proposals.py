@@ -40,7 +40,8 @@ def waiting_notice(proposal: Proposal) -> str:
 
 def _blank(project: Project, agent: str, summary: str) -> Proposal:
     # Shown where the agent's pane is, even if the agent has changed to another project's folder.
-    home = next((m.project for m in MEMBERS.all() if m.id == agent), project.key)
+    asker = MEMBERS.find(agent)
+    home = asker.project if asker else project.key
     return Proposal(id="", project=home, asked_by=agent, summary=summary, created_at=0)
 
 

@@ -39,6 +39,11 @@ class Table(Generic[Row]):
         rows = self._select("AND project = ? AND key = ?", project, key)
         return rows[0] if rows else None
 
+    def find(self, key: str) -> Row | None:
+        """The row with this key, in whichever project."""
+        rows = self._select("AND key = ?", key)
+        return rows[0] if rows else None
+
     def all(self, project: str | None = None) -> list[Row]:
         """The project's rows, or those of every project."""
         return self._select("") if project is None else self._select("AND project = ?", project)

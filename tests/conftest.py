@@ -28,3 +28,10 @@ def sandbox(tmp_path, monkeypatch):
     monkeypatch.chdir(box.project)
     yield box
     box.close()
+
+
+@pytest.fixture
+def standin(sandbox):
+    from tests.support.standin import StandIn
+
+    return StandIn(sandbox)

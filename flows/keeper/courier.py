@@ -151,13 +151,11 @@ class Courier:
             if quiet_for < (STORE_LAG_S if evidence.ending else NO_REPLY_AFTER_S):
                 self._look_again(STORE_LAG_S / 2)
                 return message
-        if purpose.delivered:
-            purpose.delivered(member, message)
         if evidence.ending and evidence.ending.kind == "assistant":
             changes = {"reply": evidence.ending.text, "note": "", "needs_user": False}
             return self._change(message, status="answered", **changes)
         cause = f": {evidence.ending.text}" if evidence.ending else ""
-        return self._drop(message, f"{member.name} gave no reply{cause}")
+        return self._drop(message, f"{member.name} gave no reply{cause}{purpose.without_reply}")
 
     def _finish(self, member: Member, message: Message) -> Message:
         purpose = PURPOSES[message.purpose]

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import msgspec
 
+from state.stores.jsonl import file_stamp
 from state.stores.store import Store
 from state.types.sessions import Entry, Session, Transcript
 
@@ -27,6 +28,9 @@ class StandInStore(Store):
             updated_at=max((entry.at for entry in entries), default=0.0),
         )
         return Transcript(session, entries)
+
+    def stamps(self, problems: list[str]) -> dict[str, str]:
+        return {path.stem: file_stamp(path) for path in self.location.glob("*.jsonl")}
 
     def children(self, session_id: str) -> list[str]:
         return []

@@ -17,9 +17,7 @@ from state.types.sessions import Entry, Session
 from wipdeck.demo.console import BOLD, FAINT, GREEN, Console
 
 SUBTASK = "csv-export"
-BRIEF = (
-    "Add a CSV export to shop/report.py. Quote fields properly, and keep the text report as it is."
-)
+BRIEF = "Add a CSV export to shop/report.py. Quote fields properly, and keep the text report."
 EDITED = Path("shop/report.py")
 EDIT = Path(__file__).with_name("files") / "edit.txt"
 SHOWN_LINES = 12

@@ -1,0 +1,100 @@
+"""Odd places and bad words: each works, or gets one line that names the cause."""
+
+import sys
+
+import pytest
+
+from tests.support.sandbox import Sandbox
+from tests.support.waiting import wait_until
+from wipdeck.cli import _declared
+from wipdeck.commands import MODULES
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ("orchestrator", "no harness is installed"),
+        ("orchestrator --harness claude", "npm"),
+        ("orchestrator --harness nope", "unknown harness 'nope'"),
+        ("pane read nope", "no pane is named 'nope'"),
+        ("pane", "takes one of"),
+        ("pane new --prompt hi", "need --harness"),
+        ("pane new -- no-such-program", "no-such-program"),
+        ("pane wait a --until asleep", "'asleep' is no state"),
+        ("subtask new a", "--prompt"),
+        ("subtask new a --prompt b --task nope", "nope"),
+        ("subtask complete nope", "nope"),
+        ("no-such-folder", "no-such-folder"),
+        ("--host -oProxyCommand=x info", "is not a host"),
+    ],
+)
+def test_one_line_names_the_cause(sandbox, words, cause):
+    done = sandbox.run(*words.split(), code=2)
+    assert cause in done.stderr and done.stderr.count("\n") == 1
+    assert sandbox.json("pane", "list") == []
+
+
+def test_a_long_home_and_a_project_with_spaces_cjk_and_packages_named_like_ours(tmp_path):
+    box = Sandbox(tmp_path / ("long-" * 30), "店 a shop")
+    for package in ("state", "flows", "harness", "tui", "widgets"):
+        box.write(f"{package}/__init__.py", "raise SystemExit('shadowed')")
+    box.env |= {"PYTHONPATH": ".", "TMUX": "/outer,1,0", "MINE": "kept"}
+    try:
+        box.run("pane", "new", "--name", "env", "--", "sh", "-c", "pwd; env; echo end; cat")
+        read = lambda: box.run("pane", "read", "env", "--scrollback").stdout  # noqa: E731
+        wait_until(lambda: "end" in read().split())
+        assert "店 a shop" in read() and "PYTHONPATH=." in read() and "MINE=kept" in read()
+        assert "TMUX=" not in read()
+        box.run("stop")
+    finally:
+        box.close()
+
+
+def test_a_harness_that_exits_at_once_shows_why_and_keeps_its_brief(sandbox):
+    sandbox.configure('[harnesses.broken]\ncommand = ["sh", "-c", "echo no login; exit 7"]')
+    sandbox.run("subtask", "new", "child", "--prompt", "Keep me")
+    assert "code 7" in sandbox.run("pane", "wait", "child", "--until", "idle", code=1).stderr
+    assert "no login" in sandbox.run("pane", "read", "child").stdout
+    assert "Keep me" in sandbox.json("message", "list")[0]["text"]
+
+
+def test_a_broken_config_is_named_by_doctor_beside_everything_else(sandbox):
+    sandbox.configure("harness = ")
+    findings = {each["subject"]: each for each in sandbox.json("doctor", code=1)}
+    assert "config.toml" in findings["config"]["found"]
+    assert findings["claude"]["verdict"] == "missing" and "npm" in findings["claude"]["fix"]
+
+
+def test_doctor_names_an_untested_version(sandbox):
+    (sandbox.bin / "codex").write_text("#!/bin/sh\necho codex-cli 9.9.9\n")
+    (sandbox.bin / "codex").chmod(0o755)
+    assert "Codex 9.9.9" in (said := sandbox.run("doctor").stdout) and "untested" in said
+
+
+@pytest.mark.parametrize(("drop_in", "warns"), [("", True), ("KillUserProcesses=no", False)])
+def test_doctor_warns_where_logging_out_ends_panes(tmp_path, drop_in, warns):
+    from flows.checkup import logout
+
+    (tmp_path / "logind.conf").write_text("[Login]\n#NAutoVTs=6\nKillUserProcesses=yes\n")
+    (tmp_path / "logind.conf.d").mkdir()
+    (tmp_path / "logind.conf.d/mine.conf").write_text(f"[Login]\n{drop_in}\n")
+    assert bool(list(logout((tmp_path,)))) == warns
+
+
+@pytest.mark.parametrize("event", ["prompt", "compacted"])
+@pytest.mark.parametrize("home", ["usable", "a file"])
+def test_a_hook_with_no_host_exits_0_and_says_nothing(sandbox, event, home):
+    import subprocess
+
+    env = sandbox.env | {"WIPDECK_AGENT": "p000001"}
+    env |= {"HOME": str(sandbox.write("file", ""))} if home == "a file" else {}
+    hook = [sys.executable, "-m", "wipdeck.hook", event]
+    done = subprocess.run(hook, input="{}", env=env, capture_output=True, text=True)
+    assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
+    assert sandbox.host_pid() is None
+
+
+def test_every_command_that_needs_arguments_has_an_example():
+    for each in (found for name in MODULES for found in _declared(name).values()):
+        required = [a for a in each.arguments if a.names[0][0] != "-" and "nargs" not in a.options]
+        assert each.summary and (each.example or not required), each.words

@@ -1,0 +1,54 @@
+"""What is the user's alone waits for the user when an agent asks for it."""
+
+import pytest
+
+AGENT = {"WIPDECK_AGENT": "p000001"}
+
+
+def test_an_orchestrators_subtask_starts_only_once_it_is_accepted(sandbox, standin):
+    sandbox.run("orchestrator", "--prompt", "Propose a subtask")
+    standin.wait("orchestrator")
+    (proposal,) = sandbox.json("proposal", "list")
+    assert sandbox.json("subtask", "list") == []
+
+    sandbox.run("proposal", "accept", proposal["id"], env=AGENT, code=1)
+    sandbox.run("proposal", "accept", proposal["id"])
+    assert standin.member("csv-export").parent == standin.member("orchestrator").id
+    assert sandbox.json("proposal", "list") == []
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "trust",
+        "stop",
+        "orchestrator",
+        "pane new -- true",
+        "pane send other hello",
+        "pane send other --keys y",
+        "pane close other",
+        "message send 1234",
+        "--host box stop",
+    ],
+)
+def test_an_agents_command_becomes_one_proposal(sandbox, words):
+    for _ in range(2):
+        assert "only the user" in sandbox.run(*words.split(), env=AGENT, code=3).stderr
+    (proposal,) = sandbox.json("proposal", "list", env=AGENT)
+    assert proposal["summary"] == f"wipdeck {words}"
+    assert sandbox.host_pid() is None
+
+
+def test_an_accepted_command_runs_as_the_user_and_a_declined_one_never(sandbox):
+    sandbox.write(".wipdeck.toml", 'plans = "../elsewhere"\n')
+    for answer, is_trusted in (("decline", False), ("accept", True)):
+        sandbox.run("trust", env=AGENT, code=3)
+        sandbox.run("proposal", answer, sandbox.json("proposal", "list")[0]["id"])
+        assert ("elsewhere" in sandbox.json("info")["plans"]) == is_trusted
+
+
+def test_an_agent_completes_only_its_own_pane_and_does_not_wait_for_it(sandbox, standin):
+    own, _ = standin.subtask("own"), standin.subtask("other")
+    inside = {"WIPDECK_AGENT": own["id"], "WIPDECK_PANE": own["id"]}
+    sandbox.run("subtask", "complete", "other", env=inside, code=3)
+    assert "queued" in sandbox.json("subtask", "complete", env=inside)
