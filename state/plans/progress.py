@@ -17,6 +17,7 @@ from state.types.plans import Log, ProgressEntry
 from state.types.project import Project
 
 _MARK_PREFIX = "<!-- wipdeck "
+_LOGS_SEARCHED = 60  # for a mark: a retry follows a crash, not months of other work
 
 
 def append_entry(project: Project, entry: ProgressEntry, *, once: str | None = None) -> Path:
@@ -29,7 +30,7 @@ def append_entry(project: Project, entry: ProgressEntry, *, once: str | None = N
         if once:
             # The mark is written with the entry, so no crash can come between the two.
             mark = f"{_MARK_PREFIX}{once} -->"
-            for log in logs_in(plans):
+            for log in logs_in(plans)[:_LOGS_SEARCHED]:
                 if mark in text_or_problem(plans, log)[0]:
                     return log
             entry = replace(entry, content=f"{entry.content.rstrip()}\n{mark}")
@@ -49,6 +50,14 @@ def recent_logs(project: Project, count: int) -> list[Log]:
     plans = plans_dir(project)
     read = ((path, *text_or_problem(plans, path)) for path in logs_in(plans)[:count])
     return [Log(path, day_of(path), logged_entries(text), problem) for path, text, problem in read]
+
+
+def logs_text(logs: list[Log]) -> str:
+    lines = []
+    for log in logs:
+        lines += [f"{log.date}  {log.path}", *(f"  {e.time}  {e.title}" for e in log.entries)]
+        lines += [f"  {log.problem}"] if log.problem else []
+    return "\n".join(lines) or "No progress is logged."
 
 
 def todays_log(project: Project) -> Path:

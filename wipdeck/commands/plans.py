@@ -101,13 +101,10 @@ def append(call: Call) -> Result:
 @command("progress list", _how_many(3), example="7", for_agents=True)
 def list_progress(call: Call) -> Result:
     """List the newest logs, with their entries."""
-    from state.plans.progress import recent_logs
+    from state.plans.progress import logs_text, recent_logs
 
-    logs, lines = recent_logs(call.project, call.n), []
-    for log in logs:
-        lines += [f"{log.date}  {log.path}", *(f"  {e.time}  {e.title}" for e in log.entries)]
-        lines += [f"  {log.problem}"] if log.problem else []
-    return Result(logs, "\n".join(lines) or "No progress is logged.")
+    logs = recent_logs(call.project, call.n)
+    return Result(logs, logs_text(logs))
 
 
 @command("handoff create", arg("slug"), TEXT, example="csv-export - < summary.md", for_agents=True)

@@ -1,0 +1,1 @@
+"""Tools for what was said and decided before."""

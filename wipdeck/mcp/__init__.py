@@ -1,0 +1,1 @@
+"""`wipdeck mcp`: a light front that greets the client, and the SDK's server behind it."""
