@@ -4,6 +4,8 @@ from typing import Generic, TypeVar
 
 from msgspec import Raw, Struct
 
+from state.types.frames import Colours, Frame, Page
+from state.types.inputs import Input
 from state.types.panes import Pane, Screen, StateRules
 
 # Raise it with any change that an older host or client could not read.
@@ -93,6 +95,49 @@ class NotifyOnDraw(Request[None], frozen=True):
     revision: int
 
 
+class Introduce(Request[None], frozen=True):
+    """What a client with a user at it knows of their terminal and login."""
+
+    colours: Colours | None = None
+    ssh_agent: str | None = None
+
+
+class Watch(Request[None], frozen=True):
+    """Ask for `Drawn` events, starting with the whole screen, and offer the pane this size."""
+
+    pane: str
+    cols: int
+    rows: int
+
+
+class Unwatch(Request[None], frozen=True):
+    pane: str
+
+
+class NextFrame(Request[None], frozen=True):
+    """The last frame has been taken. Until then the host sends no other."""
+
+    pane: str
+
+
+class Type(Request[None], frozen=True):
+    """The user's own input, which the host encodes as the program has asked."""
+
+    pane: str
+    event: Input
+
+
+class Touch(Request[None], frozen=True):
+    """The user is at this client, though not typing into a pane."""
+
+
+class ReadHistory(Request[Page], frozen=True):
+    """The screen's rows; or with `older`, rows from above the last page. Empty at the top."""
+
+    pane: str
+    older: bool = False
+
+
 class Event(Struct, frozen=True, tag=True):
     """Sent by the host to clients that follow it."""
 
@@ -111,6 +156,22 @@ class PaneDrew(Event, frozen=True):
 
 class RecordsChanged(Event, frozen=True):
     project: str
+
+
+class Drawn(Event, frozen=True):
+    pane: str
+    frame: Frame
+
+
+class Rang(Event, frozen=True):
+    pane: str
+
+
+class Copied(Event, frozen=True):
+    """The program wrote to the clipboard. Sent to the one client that the user is at."""
+
+    pane: str
+    text: str
 
 
 class Call(Struct, frozen=True, array_like=True):

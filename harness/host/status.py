@@ -37,6 +37,7 @@ class Status:
         self._records: dict[Source, dict[str, Record]] = {"osc": {}, "pipe": {}, "title": {}}
         self._silent: PaneState = "starting" if rules.reports else "unknown"
         self._dialog_shown = self._in_turn = False
+        self._has_plugin, self._given_up = rules.has_plugin, False
         self.state: PaneState = self._silent
         self.detail = ""
         self.subagents: tuple[Subagent, ...] = ()
@@ -77,7 +78,7 @@ class Status:
 
     def give_up(self) -> None:
         """The program has had long enough to make its first report."""
-        self._silent = "unknown"
+        self._silent, self._given_up = "unknown", True
         self._roll_up()
 
     def settle(self) -> None:
@@ -90,7 +91,9 @@ class Status:
     def _roll_up(self) -> None:
         if self.state == "exited":
             return
-        merged = self._records["title"] | self._records["pipe"] | self._records["osc"]
+        merged = self._records["title"] | self._records["pipe"]
+        if not self._has_plugin or (self._given_up and _ROOT not in self._records["pipe"]):
+            merged |= self._records["osc"]
         if root := merged.get(_ROOT):
             self._dialogs, self._dialog_shown, self._silent = [], False, "unknown"
         self.subagents = tuple(

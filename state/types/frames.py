@@ -1,10 +1,11 @@
 """What a pane shows, as the host sends it to be drawn."""
 
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
-Rgb = tuple[int, int, int]
+Byte = Annotated[int, Meta(ge=0, le=255)]
+Rgb = tuple[Byte, Byte, Byte]
 
 
 class Run(NamedTuple):
@@ -18,6 +19,10 @@ class Run(NamedTuple):
 
 # Blank cells at the end are left out.
 Row = tuple[Run, ...]
+
+
+def text_of(row: Row) -> str:
+    return "".join(cells if isinstance(cells, str) else "".join(cells) for _, cells in row)
 
 
 class Cursor(Struct, frozen=True, array_like=True):
@@ -38,12 +43,11 @@ class Frame(Struct, frozen=True, kw_only=True):
     alternate_screen: bool = False
 
 
-class History(Struct, frozen=True, kw_only=True):
-    """A pane's scrollback and screen at one moment, one entry a row."""
+class Page(Struct, frozen=True):
+    """Neighbouring rows of a pane's history and screen."""
 
-    rows: list[str]  # with SGR and OSC 8 sequences
-    wrapped: list[bool]  # whether the row carries on in the next
-    cursor: tuple[int, int]  # column, and index into `rows`
+    rows: list[Row]
+    wrapped: list[bool]  # whether each row carries on in the next
 
 
 class Colours(Struct, frozen=True):
@@ -51,7 +55,7 @@ class Colours(Struct, frozen=True):
 
     foreground: Rgb = (0xD8, 0xD8, 0xD8)
     background: Rgb = (0, 0, 0)
-    palette: dict[int, Rgb] = {}
+    palette: dict[Byte, Rgb] = {}
 
     @property
     def light(self) -> bool:

@@ -63,3 +63,5 @@ class StateRules(Struct, frozen=True):
     titles: tuple[tuple[str, PaneState], ...] = ()
     # Regexes for dialogs drawn before the first report; a match makes the pane `waiting`.
     startup_dialogs: tuple[str, ...] = ()
+    # Its status pipe knows better than its OSC 7501, which counts only if the pipe stays silent.
+    has_plugin: bool = False
