@@ -315,13 +315,17 @@ class Lines(ScrollView, can_focus=True, inherit_bindings=False):
     def _seek(self, sought: str, start: int, step: int = 1) -> None:
         self._sought, self._not_found = sought, False
         if sought:
-            matches, count = self._pattern().search, self.count
-            rows = (row % count for row in range(start, start + step * count, step))
-            found = next((row for row in rows if matches(self.row_text(row))), None)
+            pattern = self._pattern()
+            rows = self.rows_to_search(pattern, start, step)
+            found = next((row for row in rows if pattern.search(self.row_text(row))), None)
             self._not_found = found is None
             if found is not None:
                 self.move_to(found)
         self.redraw()
+
+    def rows_to_search(self, pattern: re.Pattern[str], start: int, step: int) -> Iterator[int]:
+        """Once around from `start`. A subclass may leave out rows that cannot match."""
+        return (row % self.count for row in range(start, start + step * self.count, step))
 
     def _pattern(self) -> re.Pattern[str]:
         return re.compile(re.escape(self._sought), re.I if self._sought.islower() else 0)

@@ -1,5 +1,6 @@
 """Changes to files, and what the user has said about them."""
 
+import os
 import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
@@ -11,6 +12,8 @@ Status = Literal["added", "modified", "deleted", "renamed", "conflicted"]
 FILE_MODE, PROGRAM_MODE, LINK_MODE, SUBMODULE_MODE = "100644", "100755", "120000", "160000"
 
 HUNK_HEADER = re.compile(rb"^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@ ?(.*)$", re.MULTILINE)
+_REPLACEMENT = re.compile(rb"(?<!-)(-+)(\++)")
+_FILE_HEADER = re.compile(r"^--- .*\n\+\+\+ (.*)\n(?=@@)", re.MULTILINE)
 
 
 class Version(Struct, frozen=True):
@@ -47,6 +50,8 @@ class FileDiff(Struct, frozen=True, kw_only=True):
     binary: bool = False
     added: int = 0
     removed: int = 0
+    length: int = 0  # of `lines()`
+    paired: int = 0  # added lines that stand beside a removed one
 
     @property
     def path(self) -> str:
@@ -66,11 +71,11 @@ class FileDiff(Struct, frozen=True, kw_only=True):
         lines: list[DiffLine] = []
         old = new = 0
         for raw in self.hunks.decode(errors="replace").split("\n")[:-1]:
-            sign = raw[0]
+            sign = raw[:1] or " "
             if sign == "\\":
                 lines[-1] = lines[-1]._replace(ends_file_bare=True)
             elif sign == "@":
-                hunk = next(hunks_in(raw.encode()))
+                hunk = next(hunks_in(raw.encode()), Hunk(range(old, old), range(new, new)))
                 old, new = hunk.old.start, hunk.new.start
                 lines.append(DiffLine(sign, old, new, hunk.heading))
             else:
@@ -78,6 +83,38 @@ class FileDiff(Struct, frozen=True, kw_only=True):
                 old += sign != "+"
                 new += sign != "-"
         return lines
+
+
+def file_diff(change: Change, hunks: bytes) -> FileDiff:
+    signs = b"".join([line[:1] or b" " for line in hunks.split(b"\n")[:-1]]).replace(b"\\", b"")
+    return FileDiff(
+        change=change,
+        hunks=hunks,
+        added=signs.count(b"+"),
+        removed=signs.count(b"-"),
+        length=len(signs),
+        paired=sum(min(len(old), len(new)) for old, new in _REPLACEMENT.findall(signs)),
+    )
+
+
+def text_diff(name: str, old: str, new: str) -> FileDiff:
+    """How two texts differ, for showing only."""
+    from difflib import unified_diff
+
+    sides = (text.removesuffix("\n").split("\n") if text else [] for text in (old, new))
+    return _outside_git(name, "\n".join(list(unified_diff(*sides, lineterm=""))[2:]))
+
+
+def parse_patch(text: str) -> list[FileDiff]:
+    """The files of a plain unified diff, for showing only."""
+    _, *parts = _FILE_HEADER.split(text)
+    return [_outside_git(*each) for each in zip(parts[::2], parts[1::2], strict=True)]
+
+
+def _outside_git(name: str, hunks: str) -> FileDiff:
+    unnamed = Version(FILE_MODE, "")
+    body = hunks.removesuffix("\n") + "\n" if hunks else ""
+    return file_diff(Change(name, unnamed, unnamed), body.encode(errors="replace"))
 
 
 class Hunk(NamedTuple):
@@ -110,3 +147,45 @@ def tree_order(path: str) -> tuple[tuple[bool, str], ...]:
     """Sorts paths as a file tree lists them: folders first."""
     *folders, name = path.split("/")
     return (*((False, folder) for folder in folders), (True, name))
+
+
+class Comment(Struct, frozen=True, kw_only=True):
+    """A remark on lines of one version of a file, from which it is followed into others."""
+
+    id: str
+    checkout: str
+    raw_path: bytes  # a file's name need not be text
+    version: Version | None
+    first: int  # counted from 0
+    count: int  # 0 for a remark on the whole file
+    on_removed: bool = False  # `version` is the file before the change
+    code: str = ""  # the lines as the diff showed them
+    text: str
+    author: str = ""  # blank for the user
+    severity: str = ""
+    pane: str | None = None  # whose change it was made on, where that is known
+    sent_to: str = ""
+
+    @property
+    def path(self) -> str:
+        return os.fsdecode(self.raw_path)
+
+
+class PlacedComment(NamedTuple):
+    comment: Comment
+    lines: range
+    outdated: bool = False  # its lines have been rewritten since
+
+
+ScopeKind = Literal[
+    "unstaged", "staged", "uncommitted", "unseen", "branch", "commit", "task", "pane", "turn"
+]
+
+
+class Scope(Struct, frozen=True):
+    """Which changes to show."""
+
+    kind: ScopeKind = "unstaged"
+    subject: str = ""  # a base branch, a revision, or the id of a task or pane
+    turn: int = 0  # 0 is the newest
+    checkout: str = ""  # blank for the user's own; a task or pane brings its own
