@@ -2,10 +2,13 @@
 
 from functools import partial
 
+from flows.prompts import render_prompt
 from flows.slash import Slash
 from state.types.project import Project
-from state.types.tasks import STEPS, Step
+from state.types.tasks import STEPS, Step, Task
 from state.types.workspace import Member
+
+MOST_LISTED = 40
 
 _STEP_DESCRIPTIONS: dict[Step, str] = {
     "research": "Study the code for the task",
@@ -18,15 +21,22 @@ _STEP_DESCRIPTIONS: dict[Step, str] = {
 
 
 def _new(project: Project, arguments: str) -> str:
-    from flows.tasks.briefing import new_task_prompt
-
-    return new_task_prompt(project, arguments)
+    return render_prompt(project, "task-new", arguments=arguments or "nothing")
 
 
 def _dashboard(project: Project, _: str) -> str:
-    from flows.tasks.briefing import dashboard
+    from state.wip.reading import list_tasks
 
-    return dashboard(project)
+    tasks = list_tasks(project)
+    lines = [*map(_task_line, tasks[:MOST_LISTED])] or ["There are no tasks."]
+    lines += [f"… and {len(tasks) - MOST_LISTED} more"] if len(tasks) > MOST_LISTED else []
+    return render_prompt(project, "dashboard", tasks="\n".join(lines))
+
+
+def _task_line(task: Task) -> str:
+    standing = f"next: {task.next_step}" if task.next_step else "finished"
+    active = " (active)" if task.active else ""
+    return f"- {task.step_bar} `{task.id}`{active} {task.title}, {task.broken or standing}"
 
 
 def _switch_here(project: Project, task_id: str) -> str:

@@ -21,11 +21,11 @@ NOTES_ROOM = 6_000
 SMALLEST_EXCERPT = 400
 
 
-def project_context(project: Project) -> str:
+def project_context(project: Project, *, quirks: bool = True) -> str:
     """Focus, quirks, the vault's notes and the last days' logs; nothing if there are none."""
     plans, vault = plans_dir(project), vault_dir(project)
     parts = [*_excerpts(plans, [plans / FOCUS], FOCUS_ROOM)]
-    parts += _excerpts(plans, [plans / QUIRKS], QUIRKS_ROOM)
+    parts += _excerpts(plans, [plans / QUIRKS] if quirks else [], QUIRKS_ROOM)
     if vault and vault.is_dir():
         notes = project_notes(vault, project)[:MOST_NOTES]
         parts += _excerpts(vault, notes, NOTES_ROOM, NOTES_ROOM // max(1, min(3, len(notes))))

@@ -10,6 +10,7 @@ from state.plans.location import QUIRKS, inside, plans_dir
 from state.plans.names import working_day
 from state.plans.reading import read_inside
 from state.types.markdown import blocks
+from state.types.memory import Level
 from state.types.project import Project
 
 LEVELS = {"critical": "🔴", "important": "🟡", "note": "🟢"}
@@ -26,7 +27,7 @@ def without_label(quirk: str) -> str:
     return _LABEL.sub("", quirk)
 
 
-def add_quirk(project: Project, text: str, level: str = "note") -> Path:
+def add_quirk(project: Project, text: str, level: Level = "note") -> Path:
     if not text.strip():
         raise WipdeckError("the quirk is empty; give it some text")
     plans = plans_dir(project)
@@ -34,5 +35,6 @@ def add_quirk(project: Project, text: str, level: str = "note") -> Path:
     with locked(path := inside(plans, QUIRKS)):
         before = (read_inside(plans, QUIRKS).strip() or TEMPLATES[QUIRKS]).rstrip()
         gap = "\n" if before.rpartition("\n")[2].startswith("- ") else "\n\n"
-        write_atomic(path.resolve(), f"{before}{gap}- {label}: {' '.join(text.split())}\n")
+        if (entry := f"- {label}: {' '.join(text.split())}") not in before.split("\n"):
+            write_atomic(path.resolve(), f"{before}{gap}{entry}\n")
     return path

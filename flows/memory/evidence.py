@@ -1,0 +1,138 @@
+"""Where learnings come from: what the user keeps correcting, and what handoffs and logs note."""
+
+import re
+from collections.abc import Callable, Iterator
+from datetime import date
+from pathlib import Path
+from typing import NamedTuple
+
+from flows.memory.passages import MARKER, said_in
+from state.plans.handoffs import completed_in
+from state.plans.location import PENDING, plans_dir
+from state.plans.names import day_of, markdown_files, title_in
+from state.plans.progress import logs_in, without_marks
+from state.plans.reading import text_or_problem
+from state.types.markdown import blocks, first_heading, headings
+from state.types.memory import Passage
+from state.types.project import Project
+
+NEWEST_HANDOFFS = 200
+NEWEST_LOGS = 60
+MOST_MESSAGES = 3000
+# A longer message is a brief or a paste, not a correction.
+LONGEST_CORRECTION = 600
+
+_CUES = ("no", "nope", "not", "don", "never", "always", "stop", "instead", "wrong", "told", "said", "remember", "again", "should", "must", "avoid", "rather", "actually")  # fmt: skip
+_CORRECTS = re.compile(
+    r"^(?:no|nope|wrong|actually|again|remember)\b|\b(?:don['’]?t|do not|never|always|stop \w+ing"
+    r"|instead|rather than|avoid|should(?: not|n['’]t)|must(?: not|n['’]t)|told you|I said)\b"
+    r"|, not \w|\buse [\w./-]+ not \w",
+    re.IGNORECASE,
+)
+_ONLY_REMARKS = re.compile(
+    r"\bI (?:don['’]?t|do not|never|always)\b|never ?mind|don['’]?t worry|\?$", re.I
+)
+_OPENER = re.compile(
+    r"^(?:(?:no|nope|wrong|actually|again|remember|please|as I said|I said|I(?: already)? told you)"
+    r"(?: before| already)?(?:[,:;.!—-]+\s*|\s+(?=don|do |use|never|always)))+",
+    re.IGNORECASE,
+)
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n+")
+_LEARNED = re.compile(r"\W*(?:key )?(?:learnings?|learned|lessons?|gotchas?|quirks?)\b", re.I)
+_LABELLED = re.compile(rf"{_LEARNED.pattern}(?: learned)?\**:\**\s*", re.IGNORECASE)
+_NOTHING = re.compile(r"\W*(?:none|n/?a|nothing)\b.{0,30}$", re.IGNORECASE)
+
+
+class Remark(NamedTuple):
+    text: str  # as an entry would put it
+    day: date
+    evidence: Passage
+
+
+def corrections(project: Project) -> Iterator[Remark]:
+    """What the user typed to put an agent right. A fork's copy of a message is not a repeat."""
+    from flows import search
+
+    seen = set()
+    hits = search.passages(
+        project, [*_CUES], sources=("sessions",), kinds=("user",), limit=MOST_MESSAGES
+    )
+    is_the_users = _users_own(project)
+    for hit in hits:
+        fresh = (hit.position, hit.updated_at, hit.text) not in seen
+        seen.add((hit.position, hit.updated_at, hit.text))
+        if fresh and len(hit.text) <= LONGEST_CORRECTION and is_the_users(hit.id, hit.text):
+            said = said_in(hit.id, hit.title, "user", hit.updated_at, hit.text)
+            if rule := correction_in(said.text):
+                yield Remark(rule, date.fromtimestamp(hit.updated_at), said)
+
+
+def _users_own(project: Project) -> Callable[[str, str], bool]:
+    """A subagent's prompts are a model's, and a marked message can be one of wipdeck's own."""
+    from flows.delivery import MESSAGES
+    from flows.members import MEMBERS
+    from flows.sessions import list_sessions
+
+    driven = {member.session_id for member in MEMBERS.all(project.key)}
+    subagents = {each.id for each in list_sessions(project).sessions if each.parent_id} - driven
+    prompts = {each.id for each in MESSAGES.all(project.key) if each.purpose == "prompt"}
+    return lambda session, text: session not in subagents and {*MARKER.findall(text)} <= prompts
+
+
+def correction_in(message: str) -> str:
+    """The sentences of a message that correct, less their opening protest; else nothing."""
+    kept, protested = [], False
+    for sentence in filter(None, map(str.strip, _SENTENCE_END.split(message))):
+        rule = _OPENER.sub("", sentence)
+        corrects = (protested or _CORRECTS.search(sentence)) and not _ONLY_REMARKS.search(sentence)
+        protested = not rule  # as after a bare "No."
+        if corrects and rule:
+            kept.append(rule)
+    return " ".join(kept)
+
+
+def recent_handoffs(project: Project) -> Iterator[tuple[Path, str]]:
+    plans = plans_dir(project)
+    for path in [*markdown_files(plans, PENDING), *completed_in(plans)[:NEWEST_HANDOFFS]]:
+        if text := text_or_problem(plans, path)[0]:
+            yield path, text
+
+
+def recent_logs(project: Project) -> Iterator[tuple[Path, str]]:
+    plans = plans_dir(project)
+    return ((path, text_or_problem(plans, path)[0]) for path in logs_in(plans)[:NEWEST_LOGS])
+
+
+def noted_learnings(path: Path, text: str) -> Iterator[Remark]:
+    """The items under a heading or a label such as "Learnings"."""
+    if not _LEARNED.search(text):
+        return
+    for under, block in blocks(_labels_as_headings(without_marks(text))):
+        label = _LABELLED.match(block)
+        rule = block[label.end() :] if label else block if _LEARNED.match(under) else ""
+        if rule and not _NOTHING.match(rule):
+            yield Remark(rule, day_of(path), _written(path, text, rule))
+
+
+def noted_decisions(path: Path, text: str) -> Remark | None:
+    """A handoff's section of decisions, whole."""
+    lines = _labels_as_headings(text).split("\n")
+    found = [*headings(lines), (len(lines), 0, "")]
+    for index, (start, level, title) in enumerate(found):
+        if re.fullmatch(r"(?:key )?decisions?(?: made)?:?", title, re.IGNORECASE):
+            end = next(number for number, depth, _ in found[index + 1 :] if depth <= level)
+            section = "\n".join(lines[start + 1 : end]).strip()
+            if section and not _NOTHING.match(section):
+                return Remark(section, day_of(path), _written(path, text, section))
+    return None
+
+
+def _labels_as_headings(text: str) -> str:
+    """`**Learnings**` or `Learnings:` on a line of its own serves as a heading."""
+    return re.sub(
+        r"^(?:\*\*([\w ]{1,30}):?\*\*:?|([\w ]{1,30}):) *$", r"###### \1\2", text, flags=re.M
+    )
+
+
+def _written(path: Path, text: str, quote: str) -> Passage:
+    return Passage("plans", str(path), first_heading(text) or title_in(path.name), str(path), quote)

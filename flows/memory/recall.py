@@ -1,0 +1,100 @@
+"""The passages of earlier work that bear on a question, from sessions, plans, tasks and the vault."""
+
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from flows import search
+from flows.members import calling_member
+from flows.memory.passages import cited, file_passages, pieces, ranked, said_in
+from flows.memory.words import finder, folded, stems
+from state.errors import WipdeckError
+from state.plans.location import QUIRKS
+from state.plans.names import markdown_files
+from state.plans.reading import text_or_problem
+from state.plans.vault import vault_dir
+from state.types.memory import Passage, Recalled
+from state.types.project import Project
+
+DEFAULT_BUDGET = 2000
+SMALLEST_BUDGET = 100
+# Code and paths take fewer bytes to a token than prose does, so this errs on the safe side.
+BYTES_PER_TOKEN = 3
+MOST_STEMS = 32
+CANDIDATES = 60
+MOST_FROM_ONE = 3
+NOTHING_RECALLED = "Nothing in this project's sessions, plans, tasks or notes matches that."
+
+
+def recall(project: Project, question: str, budget: int = DEFAULT_BUDGET) -> Recalled:
+    """The best passages whose text and citations fit in `budget` tokens."""
+    if budget < SMALLEST_BUDGET:
+        raise WipdeckError(f"the budget must be at least {SMALLEST_BUDGET} tokens")
+    if not (wanted := stems(question)[:MOST_STEMS]):
+        raise WipdeckError("the question has only common words; name what it is about")
+    problems: list[str] = []
+    best = ranked(wanted, candidates(project, wanted, problems))
+    return Recalled(_within(best, budget * BYTES_PER_TOKEN), problems)
+
+
+def recalled_text(recalled: Recalled) -> str:
+    left_out = [f"(Left out: {problem})" for problem in recalled.problems[:3]]
+    return "\n\n".join([cited(recalled.passages) or NOTHING_RECALLED, *left_out])
+
+
+def candidates(project: Project, wanted: list[str], problems: list[str]) -> Iterator[Passage]:
+    """Files come first: of two equal passages, the one that was written down is the one to cite."""
+    hits = search.passages(project, wanted, sources=("plans", "tasks"), limit=CANDIDATES)
+    for path, source in {Path(hit.id): hit.source for hit in hits}.items():
+        if path.suffix.lower() == ".md":
+            text = text_or_problem(path.parent, path)[0]
+            yield from file_passages(source, path, text, items=path.name == QUIRKS)
+    yield from _from_vault(project, wanted, problems)
+    yield from _from_sessions(project, wanted)
+
+
+def _from_sessions(project: Project, wanted: list[str]) -> Iterator[Passage]:
+    caller = calling_member(project)
+    speakers = ("user", "assistant")
+    for hit in search.passages(
+        project, wanted, sources=("sessions",), kinds=speakers, limit=CANDIDATES
+    ):
+        # The asker's own session would answer with the question.
+        if not caller or hit.id != caller.session_id:
+            for _, _, piece in pieces(hit.text):
+                yield said_in(hit.id, hit.title, hit.kind, hit.updated_at, piece)
+
+
+def _from_vault(project: Project, wanted: list[str], problems: list[str]) -> Iterator[Passage]:
+    if (vault := vault_dir(project)) is None:
+        return
+    if not vault.is_dir():
+        problems.append(f"the vault {vault} is not a folder")
+    find, notes = finder(wanted).findall, []
+    for path in markdown_files(vault, "", deep=True):
+        text, problem = text_or_problem(vault, path)
+        problems += [problem] if problem else []
+        plain = folded(f"{path.stem}\n{text}")
+        if any(stem in plain for stem in wanted) and (found := set(find(plain))):
+            notes.append((found, path, text))
+    having = Counter(stem for found, _, _ in notes for stem in found)
+    notes.sort(key=lambda note: -sum(1 / having[stem] for stem in note[0]))
+    for _, path, text in notes[:CANDIDATES]:
+        yield from file_passages("vault", path, text)
+
+
+def _within(passages: list[Passage], room: int) -> list[Passage]:
+    kept: list[Passage] = []
+    taken: Counter[str] = Counter()
+    for passage in passages:
+        over = len(cited([passage]).encode(errors="replace")) + len("\n\n") - room
+        if over > 0 and not kept:
+            start = passage.text.encode()[: -over - len("…".encode())].decode(errors="ignore")
+            return [replace(passage, text=f"{start}…")]
+        if over <= 0 and taken[passage.id] < MOST_FROM_ONE:
+            kept.append(passage)
+            taken[passage.id] += 1
+            room = -over
+    return kept
