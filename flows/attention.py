@@ -2,9 +2,10 @@
 
 from flows.hosting import announce
 from state.records import Table
-from state.types.workspace import Alert
+from state.types.workspace import Advice, Alert
 
 ALERTS = Table("alert", Alert)
+ADVICE = Table("advice", Advice)
 
 
 def open_alerts() -> list[Alert]:

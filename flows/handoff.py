@@ -54,6 +54,7 @@ def ask_for_summary(project: Project, member: Member, purpose: str, alternative:
 def write_handoff(member: Member, summary: str, *, once: str | None = None) -> str:
     """File `summary` with the facts that code knows, and return the handoff's path."""
     from flows.handoff_facts import facts_section
+    from flows.tasks.recording import subtask_completed
 
     if not summary.strip():
         raise WipdeckError("the summary is empty; give it some text")
@@ -61,6 +62,7 @@ def write_handoff(member: Member, summary: str, *, once: str | None = None) -> s
     body = f"# {member.name}\n\n{summary.strip()}\n\n{facts_section(member)}"
     path = create_handoff(project, member.name, body, handoff_facts(member), once=once)
     MEMBERS.update(member.project, member.id, handoff=path.name)
+    subtask_completed(project, member)
     announce(member.project)
     return str(path)
 

@@ -1,18 +1,67 @@
 """What wipdeck adds to a harness for one launch."""
 
+from collections.abc import Mapping
+from contextlib import suppress
+
+from flows.agent_tools import mcp_command, tools
+from flows.members import project_of
 from flows.prompts import render_prompt
-from harness.adapter import Injection
+from flows.slash import injected_commands
+from flows.team.roles import role_named
+from flows.team.rules import instructions
+from harness.adapter import Adapter, Injection
+from harness.process import python_module
+from state.errors import WipdeckError
 from state.plans.context import project_context
 from state.types.project import Project
 from state.types.workspace import Member
 
 
-def injection_for(project: Project, member: Member) -> Injection:
-    return Injection(instructions=_instructions(project, member))
+def injection_for(
+    project: Project, member: Member, adapter: Adapter, env: Mapping[str, str]
+) -> Injection:
+    workflow = not adapter.has_workflow_plugin(member.directory, env)
+    return Injection(
+        instructions=briefing(project, member, adapter, env) if adapter.takes_instructions else "",
+        mcp_command=mcp_command(workflow=workflow),
+        mcp_tools=tuple(tools(workflow=workflow)),
+        slash_commands=injected_commands(project, workflow=workflow),
+        hook_command=tuple(python_module("wipdeck.hook")),
+        guard_command=guard_command(project),
+    )
 
 
-def _instructions(project: Project, member: Member) -> str:
-    if member.kind == "pane":
-        return ""
-    context = project_context(project) if member.kind == "orchestrator" else ""
-    return render_prompt(project, member.kind, name=member.name, context=context)
+def guard_command(project: Project) -> tuple[str, ...]:
+    return ()
+
+
+def briefing(project: Project, member: Member, adapter: Adapter, env: Mapping[str, str]) -> str:
+    """The rules, the member's role, and what it should know of the work at hand."""
+    role = [role_named(project, member.role).prompt] if member.role else []
+    if member.kind == "subtask" and adapter.takes_instructions:
+        role.append(render_prompt(project, "subtask", name=member.name))
+    work = [project_context(project, quirks=False)] if member.kind == "orchestrator" else []
+    work += _task(project, member)
+    return instructions(
+        project, adapter, member.directory, role=_joined(role), task=_joined(work), env=env
+    )
+
+
+def reminder(member: Member) -> str:
+    """What a session is told again after a compaction."""
+    project = project_of(member)
+    brief = [render_prompt(project, "reminder", brief=member.brief)] if member.brief else []
+    return _joined([*brief, *_task(project, member)])
+
+
+def _task(project: Project, member: Member) -> list[str]:
+    if member.task:
+        from flows.tasks.briefing import task_context
+
+        with suppress(WipdeckError):  # a task that is gone or broken must not keep its pane down
+            return [task_context(project, member.task, files=False)]
+    return []
+
+
+def _joined(parts: list[str]) -> str:
+    return "\n\n".join(filter(None, parts))

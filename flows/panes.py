@@ -2,8 +2,8 @@
 
 import os
 import time
-from collections.abc import Iterable, Mapping
-from contextlib import AbstractContextManager
+from collections.abc import Iterable
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -12,12 +12,11 @@ from flows.delivery import MESSAGES, open_messages, record
 from flows.hosting import announce, connect, live_panes
 from flows.members import MEMBERS, open_members, project_of
 from harness.host.client import Host
-from harness.host.protocol import Close, ListPanes, PaneChanged, ReadScreen, Rename, Spawn, WriteRaw
-from harness.process import AGENT_MARK, PANE_VARIABLE
+from harness.host.protocol import Close, ListPanes, PaneChanged, ReadScreen, Rename, WriteRaw
 from state.errors import Refused, WipdeckError
 from state.files import locked
 from state.records import transaction
-from state.types.panes import Pane, PaneState, StateRules
+from state.types.panes import Pane, PaneState
 from state.types.project import Project
 from state.types.workspace import Kind, Member, Seat
 
@@ -56,17 +55,12 @@ def open_harness(
     arguments: Iterable[str] = (),
 ) -> Seat:
     """A harness in a pane of its own, outside the orchestrator's tree."""
-    harness = choose_harness(project, harness)
-    member = new_member(project, name or free_name(project, harness), "pane", tuple(arguments))
-    return open_pane(project, replace(member, harness=harness, model=model), prompt)
+    from flows.team.seating import seated
 
-
-def choose_harness(project: Project, harness: str | None) -> str:
-    from harness.adapters import adapter_for, default_adapter
-
-    if harness is None:
-        return default_adapter(project, os.environ).id
-    return adapter_for(harness, project, os.environ).id
+    member = new_member(project, name or free_name(project, "agent"), "pane", tuple(arguments))
+    member = seated(project, member, harness, model)
+    name = name or free_name(project, member.harness or "")
+    return open_pane(project, replace(member, name=name), prompt)
 
 
 def new_member(project: Project, name: str, kind: Kind, arguments: tuple[str, ...] = ()) -> Member:
@@ -107,6 +101,9 @@ def open_pane(
     project: Project, member: Member, prompt: str | None = None, *, fork: bool = False
 ) -> Seat:
     """Record a new member and start its program. The prompt goes in once the harness is ready."""
+    from flows.launch import first_message, plan_launch
+
+    prompt = first_message(project, member, prompt)
     member, spawn = plan_launch(project, member, fork=fork)
     with changing_panes(project), connect() as host:
         with transaction():
@@ -121,54 +118,6 @@ def open_pane(
             raise
     announce(project.key)
     return Seat(member, pane)
-
-
-def plan_launch(project: Project, member: Member, *, fork: bool = False) -> tuple[Member, Spawn]:
-    """How to start the member's program, in its recorded session if it has one."""
-    from harness.environment import pane_environment
-
-    env = pane_environment(os.environ) | {PANE_VARIABLE: member.id}
-    command, rules = list(member.arguments) or [env.get("SHELL") or "/bin/sh"], StateRules()
-    if member.harness:
-        member, command, env, rules = _plan_harness(project, member, member.harness, env, fork)
-    return member, Spawn(
-        id=member.id,
-        project=member.project,
-        name=member.name,
-        harness=member.harness,
-        command=command,
-        directory=member.directory,
-        env=env,
-        rules=rules,
-    )
-
-
-def _plan_harness(
-    project: Project, member: Member, harness: str, env: Mapping[str, str], fork: bool
-) -> tuple[Member, list[str], dict[str, str], StateRules]:
-    from flows.injection import injection_for
-    from harness.adapter import LaunchRequest
-    from harness.adapters import adapter_for
-
-    adapter = adapter_for(harness, project, env)
-    # A restored pane must find its conversation, wherever today's variables point.
-    store_env = member.store_env or adapter.store_env(env)
-    others = {name: value for name, value in env.items() if name not in adapter.store_env(env)}
-    launch = adapter.launch(
-        LaunchRequest(
-            pane=member.id,
-            directory=member.directory,
-            env=others | store_env | {AGENT_MARK: member.id},
-            model=member.model,
-            arguments=member.arguments,
-            resume=member.session_id,
-            fork=fork,
-            injection=injection_for(project, member),
-        )
-    )
-    session_id = launch.session_id or (None if fork else member.session_id)
-    member = replace(member, session_id=session_id, store_env=store_env)
-    return member, launch.command, launch.env, launch.rules
 
 
 def read_pane(member: Member, *, scrollback: bool = False) -> str:
@@ -239,6 +188,11 @@ def close_pane(member: Member) -> None:
     if seat_of(member).pane:
         with connect() as host:
             host.call(Close(member.id))
+    if member.harness:
+        from flows.turns import close_turn
+
+        with suppress(WipdeckError):  # a checkout that cannot be read is no reason to stay open
+            close_turn(member)
 
 
 def stop_project(project: Project) -> list[Member]:

@@ -7,8 +7,9 @@ from msgspec.structs import replace
 
 from flows.delivery import MESSAGES, open_messages
 from flows.hosting import announce, connect
+from flows.launch import plan_launch
 from flows.members import MEMBERS, transcript_of
-from flows.panes import changing_panes, plan_launch, seat_of, seats
+from flows.panes import changing_panes, seat_of, seats
 from harness.host.protocol import Close
 from state.errors import Refused, WipdeckError
 from state.types.project import Project

@@ -7,13 +7,16 @@ from msgspec.structs import replace
 
 from flows.delivery import check_prompt, enqueue
 from flows.members import ORCHESTRATOR, default_orchestrator, find_member, open_members
-from flows.panes import choose_harness, close_pane, free_name, new_member, open_pane, seat_of
+from flows.panes import close_pane, free_name, new_member, open_pane, seat_of
 from flows.restore import restart_pane
+from flows.team.roles import role_named
+from flows.team.seating import seated
 from state.errors import Refused, WipdeckError
 from state.git.facts import head_commit
 from state.types.project import Project
 from state.types.sessions import Session
 from state.types.workspace import Kind, Member, Seat, SubtaskRequest
+from state.wip.reading import read_task
 
 
 def open_orchestrator(
@@ -30,9 +33,10 @@ def open_orchestrator(
     existing = None if new else default_orchestrator(project)
     if existing is None:
         member = new_member(project, free_name(project, ORCHESTRATOR), "orchestrator")
-        member = replace(member, harness=choose_harness(project, harness), model=model)
+        member = seated(project, replace(member, role=ORCHESTRATOR), harness, model)
         return open_pane(project, member, prompt)
-    if harness not in (None, existing.harness) or model not in (None, existing.model):
+    wanted = seated(project, existing, harness or existing.harness, model or existing.model)
+    if (wanted.harness, wanted.model) != (existing.harness, existing.model):
         raise WipdeckError(
             f"{existing.name} is already open on another harness or model; close it or add --new"
         )
@@ -56,17 +60,26 @@ def empty_subtask(project: Project, request: SubtaskRequest) -> Seat:
 
 
 def _open_subtask(project: Project, request: SubtaskRequest, prompt: str | None) -> Seat:
-    parent = _parent(project, request.parent)
     member = replace(
         new_member(project, request.name, "subtask"),
-        harness=choose_harness(project, request.harness),
-        model=request.model,
-        parent=parent,
-        task=request.task,
+        role=request.role and role_named(project, request.role).name,
+        parent=_parent(project, request.parent),
+        task=request.task and read_task(project, request.task).id,
         brief=request.prompt,
         base_commit=head_commit(project.checkout),
     )
-    return open_pane(project, member, prompt)
+    member = seated(project, member, request.harness, request.model)
+    if not request.worktree:
+        return open_pane(project, member, prompt)
+    from flows import worktrees
+
+    worktree = worktrees.create_worktree(project, request.name)
+    try:
+        member = replace(member, directory=str(worktree.path), base_commit=worktree.base_commit)
+        return open_pane(project, member, prompt)
+    except WipdeckError:
+        worktrees.remove_worktree(worktree)
+        raise
 
 
 def _parent(project: Project, name: str | None) -> str | None:
@@ -75,8 +88,17 @@ def _parent(project: Project, name: str | None) -> str | None:
 
 
 def close_subtask(member: Member, *, remove_worktree: bool = False) -> str:
+    """Says what came of it. If its worktree holds unsaved work, nothing is closed or removed."""
+    if not remove_worktree:
+        close_pane(member)
+        return f"closed {member.name}"
+    from flows import worktrees
+
+    if (worktree := worktrees.worktree_of(member)) is None:
+        raise WipdeckError(f"{member.name} has no worktree that wipdeck made; close it plainly")
+    worktrees.check_removable(worktree)
     close_pane(member)
-    return f"closed {member.name}"
+    return f"closed {member.name}; {worktrees.remove_worktree(worktree)}"
 
 
 def pick_up(
@@ -98,7 +120,8 @@ def pick_up(
     stem = ORCHESTRATOR if kind == "orchestrator" else _short_name(session, holder)
     member = replace(
         new_member(project, name or free_name(project, stem), kind),
-        harness=choose_harness(project, session.harness),
+        harness=session.harness,
+        role=ORCHESTRATOR if kind == "orchestrator" else None,
         directory=session.directory,
         session_id=session.id,
         has_talked=not fork,

@@ -6,11 +6,12 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import TextIO
 
-from flows.attention import open_alerts
+from flows.attention import ADVICE, open_alerts
 from flows.delivery import open_messages
 from flows.hosting import live_panes
 from flows.members import open_members
 from flows.proposals import PROPOSALS
+from flows.team.calls import calls_of
 from harness.host.client import Host, HostDown
 from state.types.machines import MachineStatus
 from state.types.panes import Pane
@@ -25,6 +26,8 @@ def snapshot(project: Project, panes: Iterable[Pane] | None = None) -> Workspace
         seats=tuple(Seat(member, by_id.get(member.id)) for member in open_members(project)),
         messages=tuple(open_messages(project.key)),
         proposals=tuple(PROPOSALS.all(project.key)),
+        calls=tuple(call for call in calls_of(project.key) if call.asked_by in by_id),
+        advice=tuple(advice for advice in ADVICE.all(project.key) if advice.pane in by_id),
         alerts=tuple(alert for alert in open_alerts() if alert.pane in by_id),
     )
 

@@ -70,6 +70,13 @@ class Table(Generic[Row]):
             (self._kind, project, key),
         )
 
+    def keep_newest(self, project: str, count: int) -> None:
+        _execute(
+            "DELETE FROM records WHERE rowid IN (SELECT rowid FROM records "
+            "WHERE kind = ? AND project = ? ORDER BY rowid DESC LIMIT -1 OFFSET ?)",
+            (self._kind, project, str(count)),
+        )
+
     def _select(self, condition: str, *values: str) -> list[Row]:
         query = f"SELECT body FROM records WHERE kind = ? {condition} ORDER BY rowid"
         return [self._decoder.decode(body) for (body,) in _execute(query, (self._kind, *values))]

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from flows.delivery import MESSAGES
 from flows.keeper.evidence import Evidence, Hold, find_evidence, why_hold
 from flows.keeper.observer import note_session
+from flows.keeper.turn_duties import no_turn_runs, turn_begins
 from flows.members import MEMBERS, adapter_of, store_of
 from flows.purposes import PURPOSES
 from harness.adapter import InputBox
@@ -78,6 +79,19 @@ class Courier:
         text, details = message.text, message.details
         if (refresh := PURPOSES[message.purpose].refresh) and not message.edited:
             text, details = refresh(member, message)
+        # Before the record says `typed`, since a snapshot can take a while.
+        opens_turn = screen.pane.state in ("idle", "failed") and not _is_slash_command(message)
+        if opens_turn:
+            turn_begins(member)
+        message = self._paste(member, message, screen, text, details)
+        if opens_turn and message.status != "typed":
+            no_turn_runs(member)
+        return message
+
+    def _paste(
+        self, member: Member, message: Message, screen: Screen, text: str, details: dict[str, str]
+    ) -> Message:
+        pane = screen.pane
         typed = self._change(
             message,
             status="typed",
@@ -88,7 +102,7 @@ class Courier:
             typed_at=time.time(),
             session_id=member.session_id,
             pid=pane.pid,
-            turns_started=screen.pane.turns_started,
+            turns_started=pane.turns_started,
             inputs=screen.inputs,
             enters=0,
             submitted=False,
@@ -124,6 +138,8 @@ class Courier:
             self._look_again_at_first(pane)
             return message
         if doubt := _doubt(member, message, pane, began):
+            if not began:
+                no_turn_runs(member)
             changes = {"note": doubt, "needs_user": True, "submitted": began}
             return self._change(message, status="unconfirmed", **changes)
         self._look_again(min(1.0, 0.05 + (now - message.typed_at) / 10))

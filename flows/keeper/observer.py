@@ -6,6 +6,7 @@ from typing import Literal
 from msgspec import Struct
 
 from flows.attention import ALERTS
+from flows.keeper.turn_duties import no_turn_runs, turn_begins, turn_ended
 from flows.members import MEMBERS, adapter_of
 from state.records import Table, transaction
 from state.types.panes import Pane, PaneState
@@ -40,6 +41,8 @@ def observe(pane: Pane) -> bool:
     if before is None or before.pid != pane.pid:
         before = Sighting(pane.pid)
     member = note_session(member, pane)
+    if member.harness:
+        _note_turns(member, pane, before)
     with transaction():
         _note_alert(member, pane, before)
         SIGHTINGS.put(pane.project, pane.id, now)
@@ -59,6 +62,20 @@ def note_session(member: Member, pane: Pane) -> Member:
         member.project, member.id, session_id=session_id, has_talked=has_talked
     )
     return changed or member
+
+
+def _note_turns(member: Member, pane: Pane, before: Sighting) -> None:
+    """A turn that the prompt hook or a delivery has already opened is not opened again."""
+    began = pane.turns_started > before.turns_started
+    runs_now = pane.turns_started > pane.turns_finished and pane.state != "exited"
+    if began and not runs_now:
+        turn_begins(member, late=True)
+    if pane.turns_finished > before.turns_finished:
+        turn_ended(member)
+    elif pane.state == "exited":
+        no_turn_runs(member)
+    if began and runs_now:
+        turn_begins(member, late=True)
 
 
 def _turns_seen(pane: Pane) -> int:

@@ -16,6 +16,7 @@ PROMPT_SIGN = "❯"
 class StandInAdapter(Adapter):
     id = "standin"
     title = "Stand-in agent (scripted)"
+    takes_instructions = True  # and, having no model, drops them
     install_hint = "it exists only inside `wipdeck demo`"
 
     def executable(self, env: Mapping[str, str]) -> str | None:

@@ -1,5 +1,7 @@
 """Text from users, models and files, made safe to show."""
 
+from collections.abc import Iterable
+
 # Control characters become their visible pictures; C1 and bidi overrides have none.
 _VISIBLE = {
     **{code: 0x2400 + code for code in range(0x20) if chr(code) not in "\n\t"},
@@ -16,3 +18,12 @@ def printable(text: str) -> str:
 
 def one_line(text: str) -> str:
     return printable(" ".join(text.split()))
+
+
+def nearest(word: str, valid: Iterable[str]) -> str:
+    """The end of an error about an unknown word: the likeliest one meant, else all of them."""
+    from difflib import get_close_matches
+
+    choices = list(valid)
+    close = get_close_matches(word, choices, 1)
+    return f"did you mean `{close[0]}`?" if close else f"choose from {', '.join(choices)}"

@@ -5,6 +5,7 @@ from typing import Literal
 from msgspec import Struct
 
 from state.types.panes import Pane, PaneState
+from state.types.sessions import Tokens
 
 Kind = Literal["orchestrator", "subtask", "pane"]
 MessageStatus = Literal["held", "typed", "unconfirmed", "delivered", "answered", "done", "dropped"]
@@ -21,6 +22,9 @@ class Member(Struct, frozen=True, kw_only=True):
     created_at: float
     harness: str | None = None
     model: str | None = None
+    effort: str | None = None
+    role: str | None = None
+    advisor: bool = False  # whether the advisor reads each of its finished turns
     arguments: tuple[str, ...] = ()  # extra ones for a harness, else the whole command
     parent: str | None = None  # a subtask's orchestrator
     session_id: str | None = None
@@ -78,6 +82,7 @@ class SubtaskRequest(Struct, frozen=True, kw_only=True):
     prompt: str
     harness: str | None = None
     model: str | None = None
+    role: str | None = None
     task: str | None = None
     parent: str | None = None
     worktree: bool = False
@@ -109,6 +114,38 @@ class Alert(Struct, frozen=True, kw_only=True):
     seen: bool = False
 
 
+class RoleCall(Struct, frozen=True, kw_only=True):
+    """One headless call to one model."""
+
+    id: str
+    project: str
+    role: str
+    model: str  # its name in config
+    harness: str
+    directory: str
+    edits: bool
+    asked_by: str  # a pane's or a run's id; empty for the user
+    title: str
+    pid: int
+    started_at: float
+    give_up_at: float
+    state: Literal["working", "done", "failed"] = "working"
+    error: str = ""
+    ended_at: float = 0.0
+    session_id: str | None = None
+    requests: int = 0
+    tokens: Tokens = Tokens()
+    cost: float | None = None
+
+
+class Advice(Struct, frozen=True):
+    """The advisor's note on a pane's last turn."""
+
+    pane: str
+    text: str
+    at: float
+
+
 class Seat(Struct, frozen=True):
     """A member with its live pane, which is None once the host has lost it."""
 
@@ -126,4 +163,6 @@ class Workspace(Struct, frozen=True, kw_only=True):
     seats: tuple[Seat, ...] = ()
     messages: tuple[Message, ...] = ()  # those not yet done
     proposals: tuple[Proposal, ...] = ()
+    calls: tuple[RoleCall, ...] = ()  # those that the open panes delegated
+    advice: tuple[Advice, ...] = ()
     alerts: tuple[Alert, ...] = ()  # unseen or still waiting, in every project, oldest first

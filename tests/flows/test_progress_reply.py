@@ -27,7 +27,7 @@ def test_a_reply_comes_from_the_marked_turn_and_after_its_last_tool(kinds):
     later = [Entry(kind=kind, text=f"<{index}>") for index, kind in enumerate(kinds)]
     earlier = [Entry(kind="assistant", text="old [m]"), Entry(kind="user", text="asked [m]")]
     found = evidence_in(earlier + later, "[m]")
-    turn = kinds[: (kinds + ["user"]).index("user")]
+    turn = kinds[: [*kinds, "user"].index("user")]
     assert found.is_over == ("user" in kinds)
     for index in range(len(kinds)):
         if found.ending and f"<{index}>" in found.ending.text:

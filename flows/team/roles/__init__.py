@@ -1,0 +1,73 @@
+"""Roles are Markdown files with a small header: built in, then the user's, then the project's."""
+
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import asdict, replace
+
+from harness.adapter import Access
+from state.errors import WipdeckError
+from state.files import read_text
+from state.paths import config_dir
+from state.trust import PROJECT_FOLDER, is_trusted
+from state.types.markdown import split_front_matter
+from state.types.project import Project
+from state.types.text import nearest
+
+# How a role's models are used: each in turn, the first outside the author's family, or all at once.
+Route = Literal["chain", "review", "seats"]
+HEADER_KEYS = ("description", "access", "route")
+
+
+class Role(Struct, frozen=True, kw_only=True):
+    name: str
+    description: str = ""
+    access: Access = "read"
+    route: Route = "chain"
+    prompt: str = ""
+    source: str = ""
+    problem: str = ""  # why its file cannot be used
+
+
+def all_roles(project: Project | None) -> dict[str, Role]:
+    """By name. A file that overrides a role keeps whatever header keys it leaves out."""
+    roles: dict[str, Role] = {}
+    for folder in _folders(project):
+        for path in sorted(folder.glob("*.[mM][dD]")):
+            name = path.stem.casefold()
+            roles[name] = _read(path, roles.get(name, Role(name=name)))
+    return roles
+
+
+def role_named(project: Project | None, name: str) -> Role:
+    roles = all_roles(project)
+    role = roles.get(name.casefold())
+    if role is None:
+        raise WipdeckError(f"there is no role {name!r}; {nearest(name, roles)}")
+    if role.problem:
+        raise WipdeckError(role.problem)
+    return role
+
+
+def _folders(project: Project | None) -> list[Path]:
+    folders = [Path(__file__).parent, config_dir() / "roles"]
+    if project and (own := project.root / PROJECT_FOLDER / "roles").is_dir():
+        folders += [own] if is_trusted(project) else []
+    return folders
+
+
+def _read(path: Path, base: Role) -> Role:
+    try:
+        header, prompt = split_front_matter(read_text(path))
+        for key in header.keys() - HEADER_KEYS:
+            raise WipdeckError(f"{path}: unknown key `{key}`; {nearest(key, HEADER_KEYS)}")
+        choices = {key: header[key].casefold() for key in ("access", "route") if key in header}
+        role = msgspec.convert(asdict(base) | header | choices, Role)
+        return replace(role, prompt=prompt.strip() or base.prompt, source=str(path), problem="")
+    except msgspec.ValidationError:
+        problem = f"{path}: `access` is none, read or edit, and `route` is chain, review or seats"
+    except (WipdeckError, OSError) as error:
+        problem = str(error)
+    return replace(base, source=str(path), problem=problem)
