@@ -39,8 +39,9 @@ from state.wip.writing import activate_task, record_override
 class GateShut(Refused):
     def __init__(self, task: Task, gate: Gate) -> None:
         super().__init__(
-            f"the {gate.step} gate of '{task.id}' is shut: {gate.reason}. Only the user can "
-            f"override it, in the Tasks view or with `wipdeck task run {gate.step} --override REASON`"
+            f"the {gate.step} gate of '{task.id}' is shut: {gate.reason}. "
+            "Only the user can override it, in the Tasks view or with "
+            f"`wipdeck task run {gate.step} --override REASON`"
         )
         self.gate = gate
 

@@ -16,6 +16,7 @@ MODULES = {
     "sessions": "sessions",
     "search": "search",
     "task": "tasks",
+    "item": "items",
     "init": "plans",
     "info": "plans",
     "context": "plans",

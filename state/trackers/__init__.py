@@ -1,0 +1,1 @@
+"""Issue trackers behind one interface: Markdown tickets, dex, Beads and GitHub Issues."""

@@ -1,0 +1,121 @@
+"""One ticket's text. Its fields are in front matter, or on `Status: done` lines under its title."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from state.errors import WipdeckError
+from state.trackers.tracker import unmarked
+from state.types.markdown import front_matter_end, heading
+from state.types.trackers import Item, ItemState
+
+_FIELD = re.compile(r"((?:[-*] )?[*_]*([A-Za-z][\w -]{0,20}?)[*_]* ?:[*_]*)(.*)")
+_LIST_ENTRY = re.compile(r" *- +(.*)")
+_REFERENCE = re.compile(r"\[\[([^\[\]|#]+)[^\[\]]*\]\]|\[[^\[\]]*\]\(([^()]+)\)|([^,;\[\]\"']+)")
+_NOTHING = re.compile(r"(?:none|null|nothing|n/a)\b|[-~–—]?$", re.IGNORECASE)
+
+_KEYS = {
+    **dict.fromkeys(["status", "state"], "status"),
+    **dict.fromkeys(["parent", "epic"], "parent"),
+    **dict.fromkeys(["blockedby", "blockers", "dependson", "deps"], "blocked_by"),
+    "priority": "priority",
+    "title": "title",
+}
+_SPELLINGS: dict[ItemState, str] = {
+    "open": "open,todo,to do,ready,ready for agent,new,planned,backlog,blocked,",
+    "in_progress": "in progress,doing,started,claimed,active,wip,in review",
+    "on_hold": "on hold,deferred,draft,needs triage,needs info,ready for human",
+    "closed": "closed,done,complete,completed,resolved,fixed,cancelled,canceled,wontfix",
+}
+_STATES = {word: state for state, words in _SPELLINGS.items() for word in words.split(",")}
+_PRIORITIES = {"critical": 0, "urgent": 0, "high": 1, "low": 3}
+_USUAL_PRIORITY = 2
+
+
+class _Field(NamedTuple):
+    key: str
+    label: str  # as it is written, with its colon
+    value: str
+    lines: range
+
+
+def parse_ticket(path: Path, text: str) -> Item:
+    lines = text.split("\n")
+    fields = list(_fields(lines))
+    values = {each.key: each.value for each in reversed(fields)}
+    title_at = _title_line(lines)
+    skipped = {*range(front_matter_end(lines)), title_at, *(n for f in fields for n in f.lines)}
+    body, key = unmarked("\n".join(line for n, line in enumerate(lines) if n not in skipped))
+    title = "" if title_at is None else heading(lines[title_at])[1]
+    priority = values.get("priority", "").strip("\"' ").lower().removeprefix("p")
+    return Item(
+        id=path.stem,
+        title=title or values.get("title", "").strip("\"'") or path.stem,
+        body=body,
+        state=_state(values.get("status", "")),
+        parent=next(_references(values.get("parent", "")), None),
+        blockers=tuple(_references(values.get("blocked_by", ""))),
+        priority=int(priority[:9]) if priority.isdecimal() else _rank(priority),
+        location=str(path),
+        key=key,
+    )
+
+
+def with_field(text: str, key: str, value: str) -> str:
+    """The ticket with that field set where it stands, else in the front matter."""
+    lines = text.split("\n")
+    if old := next((each for each in _fields(lines) if each.key == key), None):
+        lines[old.lines.start : old.lines.stop] = [f"{old.label} {value}"]
+    elif end := front_matter_end(lines):
+        lines.insert(end - 1, f"{key}: {value}")
+    else:
+        lines[:0] = ["---", f"{key}: {value}", "---", ""]
+    return "\n".join(lines)
+
+
+def _fields(lines: list[str]) -> Iterator[_Field]:
+    """Those of the front matter if it has a status, else also any before the first section."""
+    end = front_matter_end(lines)
+    matter = list(_fields_in(lines, range(end)))
+    yield from matter
+    if not any(each.key == "status" for each in matter):
+        sections = (n for n in range(end, len(lines)) if lines[n].startswith(("##", "```")))
+        yield from _fields_in(lines, range(end, next(sections, len(lines))))
+
+
+def _fields_in(lines: list[str], numbers: range) -> Iterator[_Field]:
+    for number in numbers:
+        found = _FIELD.match(lines[number])
+        if found and (key := _KEYS.get(re.sub(r"[-_ ]", "", found[2].lower()))):
+            values, end = [found[3].strip()], number + 1
+            while not values[0] and end in numbers and (entry := _LIST_ENTRY.match(lines[end])):
+                values.append(entry[1])
+                end += 1
+            yield _Field(key, found[1], ", ".join(filter(None, values)), range(number, end))
+
+
+def _title_line(lines: list[str]) -> int | None:
+    numbers = range(front_matter_end(lines), len(lines))
+    first = next((n for n in numbers if lines[n].strip() and not _FIELD.match(lines[n])), None)
+    return first if first is not None and heading(lines[first])[0] == 1 else None
+
+
+def _state(status: str) -> ItemState:
+    words = " ".join(re.findall(r"[^\W_]+", status.lower()))
+    if state := _STATES.get(words):
+        return state
+    raise WipdeckError(
+        f"its status '{status}' is unknown; use open, in-progress, on-hold or closed"
+    )
+
+
+def _rank(priority: str) -> int:
+    return _PRIORITIES.get(priority, _USUAL_PRIORITY)
+
+
+def _references(value: str) -> Iterator[str]:
+    if not _NOTHING.match(value):
+        for found in _REFERENCE.finditer(value):
+            name = (found[1] or found[2] or found[3]).strip(" `").rpartition("/")[2]
+            yield from filter(None, [name.removesuffix(".md")])

@@ -1,0 +1,47 @@
+"""A fake GitHub on a Unix socket, for the real `gh`.
+
+    def test_it(github):
+        github.issues.add("Crash on start")
+        github.fail("IssueCreate", after=True)   # takes effect, but the reply is lost
+        ...
+        assert github.calls("IssueClose") == []
+
+GraphQL is answered by operation name, and REST by path. To add more, give `server.answer` an
+object with a method for each operation, or `server.route` a pattern and a function.
+"""
+
+import pytest
+
+from tests.support.github.issues import Issues
+from tests.support.github.server import HOST, REPOSITORY, GraphQLError, Server
+from tests.support.trackers import link_tool
+
+__all__ = ["HOST", "REPOSITORY", "GitHub", "GraphQLError", "github"]
+
+
+class GitHub(Server):
+    def __init__(self):
+        super().__init__()
+        self.issues = Issues()
+        self.answer(self.issues)
+
+
+@pytest.fixture
+def github(sandbox, monkeypatch):
+    """Puts `gh` on PATH and points it at the fake, in the sandbox and in this process."""
+    link_tool(sandbox, "gh")
+    fake = GitHub()
+    config = sandbox.home / ".config/gh"
+    config.mkdir(parents=True)
+    (config / "config.yml").write_text(f'version: "1"\nhttp_unix_socket: {fake.socket_path}\n')
+    sandbox.env |= {
+        "GH_HOST": HOST,
+        "GH_REPO": REPOSITORY,
+        "GH_TOKEN": "dummy-token",
+        "GH_TELEMETRY": "0",
+        "GH_NO_UPDATE_NOTIFIER": "1",
+    }
+    for name, value in sandbox.env.items():
+        monkeypatch.setenv(name, value)
+    yield fake
+    fake.close()
