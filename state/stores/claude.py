@@ -74,6 +74,17 @@ class _Record(Struct, rename="camel", gc=False):
     summary: str = ""
     total_cost: float | None = msgspec.field(default=None, name="totalCostUSD")
     has_unknown_model_cost: bool = False
+    model_usage: Any = None
+
+
+class _Bill(Struct, frozen=True):
+    """A running total of cost, which includes subagents and what a fork inherited."""
+
+    cost: float
+    is_estimate: bool
+    output_tokens: int
+    calls: int  # how many of the session's own it covers
+    at: float
 
 
 class _Meta(Struct, rename="camel"):
@@ -103,10 +114,8 @@ class ClaudeLog(Log):
         # One reply is several lines that repeat its usage, the last of them in full.
         self.calls: dict[str | int, Call] = {}
         self.latest: Call | None = None
-        self.forked = False
-        self.cost: float | None = None
-        self.cost_is_estimate = False
-        self.costed_calls, self.costed_at = 0, 0.0
+        self.source_id, self.forked_at = "", 0.0
+        self.bills: list[_Bill] = []
         self.todos: dict[str, Json] = {}
         self._cwd = ""
         self._open_tools: dict[str, tuple[int, Any]] = {}
@@ -135,8 +144,9 @@ class ClaudeLog(Log):
         self.custom_title = record.custom_title or self.custom_title
         self.title = record.ai_title or self.title or record.summary
         if record.total_cost is not None:
-            self.cost, self.cost_is_estimate = record.total_cost, record.has_unknown_model_cost
-            self.costed_calls, self.costed_at = len(self.calls), self.updated_at
+            output = sum(each["outputTokens"] for each in (record.model_usage or {}).values())
+            estimate, calls = record.has_unknown_model_cost, len(self.calls)
+            self.bills.append(_Bill(record.total_cost, estimate, output, calls, self.updated_at))
         elif record.subtype == "compact_boundary":
             self.entries.append(Entry(kind="compaction", text="", at=seconds(record.timestamp)))
             self.latest = None
@@ -163,7 +173,7 @@ class ClaudeLog(Log):
             if record.request_session_id in ("", record.session_id):
                 self.calls[message.id or self.offset] = self.latest
             else:
-                self.forked = True
+                self.source_id, self.forked_at = record.request_session_id, at
         for block in blocks:
             if block.type == "text" and block.text:
                 self.entries.append(Entry(kind="assistant", text=block.text, at=at))
@@ -256,8 +266,7 @@ class ClaudeStore(JsonlStore[ClaudeLog]):
     def _session(self, session_id: str, log: ClaudeLog) -> Session:
         meta = _meta(log.path) if _is_child(log.path) else None
         calls = list(log.calls.values())
-        # A fork's recorded cost includes its source's, and that source's subagents'.
-        costed = log.cost is not None and not log.forked
+        bill = self._own_bill(log)
         return Session(
             id=session_id,
             harness=self.harness,
@@ -270,14 +279,28 @@ class ClaudeStore(JsonlStore[ClaudeLog]):
             state="idle" if meta and meta.finished and log.state == "working" else log.state,
             model=log.latest.model if log.latest else calls[-1].model if calls else "",
             tokens=entries.tokens_of(calls),
-            cost=log.cost if costed else None,
-            cost_is_estimate=costed and log.cost_is_estimate,
-            unpriced=entries.by_model(calls[log.costed_calls :] if costed else calls),
-            cost_covers_until=log.costed_at if costed else 0.0,
+            cost=bill.cost if bill else None,
+            cost_is_estimate=bool(bill and bill.is_estimate),
+            unpriced=entries.by_model(calls[bill.calls if bill else 0 :]),
+            cost_covers_until=bill.at if bill else 0.0,
             context_tokens=log.latest.tokens.total if log.latest else 0,
             todos=entries.todos_of(log.todos.values(), "subject"),
             problem=log.problem,
         )
+
+    def _own_bill(self, log: ClaudeLog) -> _Bill | None:
+        """The last bill, less what a fork inherited. None if that part cannot be told."""
+        if not log.bills or not log.bills[-1].cost:
+            return None
+        bill = log.bills[-1]
+        if not log.source_id:
+            return bill
+        own = entries.tokens_of(list(log.calls.values())[: bill.calls]).output
+        source = self._source(log.source_id)
+        for earlier in reversed(source.bills if source else ()):
+            if earlier.at <= log.forked_at and earlier.output_tokens + own <= bill.output_tokens:
+                return msgspec.structs.replace(bill, cost=max(bill.cost - earlier.cost, 0))
+        return bill if bill.output_tokens == own else None
 
 
 def _as_typed(text: str) -> str:

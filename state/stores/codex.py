@@ -190,8 +190,7 @@ class CodexLog(Log):
     def _response_item(self, payload: msgspec.Raw, at: float) -> None:
         item = decode(_ITEM, bytes(payload))
         if item.type == "agent_message" and self.parent_id:  # a subagent's brief
-            text = text_of(decode(_JSON, bytes(payload))["content"])
-            self._add(Entry(kind="user", text=text.strip(), at=at))
+            self._add(Entry(kind="user", text=_brief(decode(_JSON, bytes(payload))), at=at))
         code = text_of(item.input or item.arguments)
         if item.name == "update_plan" or "tools.update_plan(" in code:
             steps = [{"step": m[2], "status": m[3]} for m in re.finditer(_STEP, code)]
@@ -286,11 +285,6 @@ class CodexStore(JsonlStore[CodexLog]):
             return set()
         return {key for key, call in source.calls.items() if call.at <= log.created_at}
 
-    def _source(self, session_id: str | None) -> CodexLog | None:
-        with suppress(WipdeckError):
-            return self._log(session_id) if session_id else None
-        return None
-
     def _name(self, session_id: str) -> str:
         """What the user or Codex has called the thread. The last line for it wins."""
         path = f"{self._home}/session_index.jsonl"
@@ -307,6 +301,13 @@ class CodexStore(JsonlStore[CodexLog]):
 def _id(path: str) -> str:
     name = os.path.basename(path).partition(".jsonl")[0]
     return name[len("rollout-YYYY-MM-DDThh-mm-ss-") :] or name
+
+
+def _brief(message: Json) -> str:
+    """Some providers encrypt its payload, which leaves only the heading to show."""
+    payloads = [text_of(block.get("encrypted_content")) for block in message["content"]]
+    readable = [text for text in payloads if " " in text]
+    return "\n".join(readable) or text_of(message["content"]).strip()
 
 
 def _tokens(usage: Json) -> Tokens:

@@ -18,6 +18,10 @@ LOCK_WAIT_SECONDS = 1.0
 SETTLE_SECONDS = 1.0
 
 
+class Busy(WipdeckError):
+    """Another program holds the database's lock."""
+
+
 def read(path: Path, query: Callable[[sqlite3.Connection], Found]) -> Found:
     """What `query` finds. No lock outlasts it, so checkpoints are never held up.
 
@@ -36,7 +40,8 @@ def read(path: Path, query: Callable[[sqlite3.Connection], Found]) -> Found:
                     raise
         return _run(path, "mode=ro", query)
     except sqlite3.Error as error:
-        raise WipdeckError(f"cannot read {path}: {error}") from None
+        kind = Busy if "locked" in str(error) else WipdeckError
+        raise kind(f"cannot read {path}: {error}") from None
 
 
 def version(path: Path) -> str | None:

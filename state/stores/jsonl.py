@@ -210,6 +210,12 @@ class JsonlStore(Store, Generic[AnyLog]):
         self._logs[path] = log
         return log if log.directory or log.entries else None
 
+    def _source(self, session_id: str | None) -> AnyLog | None:
+        """The session that another was forked from, if it can still be read."""
+        with suppress(WipdeckError):
+            return self._log(session_id) if session_id else None
+        return None
+
     def _head(self, path: str) -> AnyLog:
         """The file, read as far as the record that names its folder."""
         if path in self._heads:

@@ -139,13 +139,9 @@ class OmpLog(Log):
         index, arguments = self._open_tools.pop(message["toolCallId"])
         call, failed = self.entries[index], bool(message.get("isError"))
         details = message.get("details") or {}
-        self.entries[index] = entries.finished(
-            call,
-            text_of(message.get("content")),
-            failed,
-            _changes(call.tool, arguments, details),
-            self.directory,
-        )
+        changes = _changes(call.tool, arguments, details)
+        output = text_of(message.get("content"))
+        self.entries[index] = entries.finished(call, output, failed, changes, self.directory)
         if call.tool == "todo" and "phases" in details:
             self.todos = _todos(details)
 

@@ -31,6 +31,7 @@ SESSIONS_PER_READ = 250
 class OpenCodeStore(Store):
     harness = "opencode"
     variables = ("XDG_DATA_HOME", "OPENCODE_DB")
+    has_quick_summaries = True
 
     def __init__(self, env: Mapping[str, str]) -> None:
         folder = Path(env.get("XDG_DATA_HOME") or home(env) / ".local/share", "opencode")
@@ -126,7 +127,7 @@ class OpenCodeStore(Store):
             del self._rows[next(iter(self._rows))]
         content = tables.content(session, rows)
         problem = rows.damaged and f"{self.location}: {rows.damaged}"
-        todos = content.todos or tables.todos(session_id)
+        todos = tables.todos(session_id) if content.todos is None else content.todos
         return Transcript(replace(session, todos=todos, problem=problem), content.entries)
 
     def _family(self, session_id: str, _: Tables, layouts: list[Tables]) -> list[Session]:

@@ -195,7 +195,8 @@ class Version2(Tables):
             "SELECT id, time_updated, type FROM session_message WHERE session_id = ? ORDER BY seq"
         )
         found = self.database.execute(query, (session.id,)).fetchall()
-        return rows.refresh([(key, at, partial(message, key, kind)) for key, at, kind in found])
+        whole = rows.refresh([(key, at, partial(message, key, kind)) for key, at, kind in found])
+        return Piece(whole.entries, whole.todos or ())
 
     def _parts(self, message_id: str) -> list[Json]:
         query = "SELECT type, data FROM session_part WHERE message_id = ? ORDER BY ordinal"

@@ -20,6 +20,8 @@ class Store(ABC):
     location: Path
     # The environment variables that say where the store is.
     variables: ClassVar[tuple[str, ...]] = ()
+    # Whether a summary costs much less than a transcript.
+    has_quick_summaries: ClassVar[bool] = False
 
     @abstractmethod
     def transcript(self, session_id: str) -> Transcript | None:

@@ -54,7 +54,7 @@ class Session(Struct, frozen=True, kw_only=True):
     model: str = ""
     # Its own: not its children's, and not history that a fork copied.
     tokens: Tokens = Tokens()
-    # From a store, only what the harness recorded; `state.stores.prices` adds the rest.
+    # From a store, only what the harness recorded; `state.stores.tree` adds the rest.
     cost: float | None = None
     cost_is_estimate: bool = False
     # By model, the part of `tokens` that `cost` does not cover.
@@ -87,6 +87,15 @@ class Transcript(Struct, frozen=True):
     session: Session
     entries: tuple[Entry, ...]
 
+    @property
+    def last_reply(self) -> str:
+        return next((each.text for each in self.entries[::-1] if each.kind == "assistant"), "")
+
+
+class Listing(Struct, frozen=True):
+    sessions: list[Session]  # newest first
+    problems: list[str]  # what could not be read, one line each
+
 
 class Totals(Struct, frozen=True):
     """A session with everything below it."""
@@ -94,6 +103,15 @@ class Totals(Struct, frozen=True):
     tokens: Tokens = Tokens()
     cost: float | None = None  # None where no price is known
     cost_is_estimate: bool = False  # also where a part of it has no price
+
+    def __add__(self, other: "Totals") -> "Totals":
+        costs = [each.cost for each in (self, other) if each.cost is not None]
+        inexact = any(
+            each.cost_is_estimate or (each.cost is None and each.tokens.total)
+            for each in (self, other)
+        )
+        cost = sum(costs) if costs else None
+        return Totals(self.tokens + other.tokens, cost, bool(costs) and inexact)
 
 
 class SessionNode(Struct, frozen=True):

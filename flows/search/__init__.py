@@ -1,0 +1,141 @@
+"""Search over sessions, plans and tasks."""
+
+import os
+import sqlite3
+from collections.abc import Callable, Collection
+from typing import TypeVar
+
+from msgspec.structs import replace
+
+from flows.stores import session_scope
+from state.errors import WipdeckError
+from state.paths import data_dir
+from state.search import database, finding
+from state.search.hits import Condition
+from state.search.origins import Files
+from state.search.scope import Scope
+from state.search.updating import Report, update
+from state.types.project import Project
+from state.types.search import SOURCES, Found, Passage, Query, Source
+from state.types.text import printable
+
+Answer = TypeVar("Answer")
+
+MAX_QUERY_CHARACTERS = 2000
+
+
+def find(project: Project, query: Query, report: Report | None = None) -> Found:
+    """Bring the index up to date, then ask it. For any thread."""
+    return _find(project, query, report or (lambda _: None))
+
+
+def find_indexed(project: Project, query: Query) -> Found:
+    """As `find`, with the index as it stands."""
+    return _find(project, query, None)
+
+
+def _find(project: Project, query: Query, report: Report | None) -> Found:
+    if not query.text.strip():
+        raise WipdeckError("the query is empty; give it some text")
+    if len(query.text) > MAX_QUERY_CHARACTERS:
+        raise WipdeckError(f"the query is over the limit of {MAX_QUERY_CHARACTERS:,} characters")
+    seek = finding.find
+    if query.regex:
+        from flows.search.children import find_in_child, is_main_thread
+        from state.search import patterns
+
+        if not is_main_thread():
+            return find_in_child(project, query, update=bool(report))
+        seek = patterns.find  # type: ignore[assignment]
+    text, problems = printable(query.text), list[str]()
+    found = _ask(project, query, report, problems, lambda *where: seek(*where, text, query.limit))
+    return replace(found, problems=list(dict.fromkeys(problems)))
+
+
+def passages(
+    project: Project,
+    words: list[str],
+    *,
+    sources: tuple[Source, ...] = SOURCES,
+    kinds: Collection[str] | None = None,
+    everywhere: bool = False,
+    limit: int = 20,
+) -> list[Passage]:
+    """Whole entries and files in which a word starts with any of `words`, best first."""
+    from state.search.passages import passages as seek
+
+    query, words = Query("", everywhere=everywhere, sources=sources), list(map(printable, words))
+    return _ask(project, query, lambda _: None, [], lambda *at: seek(*at, words, kinds, limit))
+
+
+def update_index(project: Project, report: Report | None = None) -> list[str]:
+    """Read all that has changed, and return what could not be read."""
+    problems: list[str] = []
+    _ask(project, Query("", everywhere=True), report or (lambda _: None), problems, lambda *_: None)
+    return list(dict.fromkeys(problems))
+
+
+def condition_for(project: Project, query: Query) -> Condition:
+    return _ask(project, query, None, [], lambda _, condition: condition)
+
+
+def index_in_background(project: Project) -> None:
+    """Have a child process update the index. Returns at once, and a burst of calls costs one."""
+    from flows.search.children import start_indexer
+
+    start_indexer(project)
+
+
+def _ask(
+    project: Project,
+    query: Query,
+    report: Report | None,
+    problems: list[str],
+    question: Callable[[sqlite3.Connection, Condition], Answer],
+) -> Answer:
+    """The index is updated first if there is a `report` to tell how that goes."""
+
+    def work(index: sqlite3.Connection) -> Answer:
+        scope = session_scope(project, everywhere=query.everywhere)
+        if query.sources != ("sessions",):
+            scope.origins.extend(_folders(index, project, scope, problems))
+        if report:
+            wanted = [each for each in scope.origins if each.source in query.sources]
+            update(index, wanted, problems, report)
+        index.execute("BEGIN")
+        test, values = condition = scope.condition(index, query)
+        troubled = (
+            f"SELECT problem FROM documents INDEXED BY troubled WHERE problem != '' AND {test}"
+        )
+        problems.extend(problem for (problem,) in index.execute(troubled, values))
+        return question(index, condition)
+
+    return database.use(work, problems)
+
+
+def _folders(
+    index: sqlite3.Connection, project: Project, scope: Scope, problems: list[str]
+) -> list[Files]:
+    """The project's plans and tasks, or also those of every project that wipdeck has come across."""
+    from state.plans.location import plans_dir
+
+    found: dict[str, Source] = {}
+    if scope.project is None:
+        found |= index.execute("SELECT name, source FROM origins WHERE source != 'sessions'")
+        found |= {str(each): "plans" for each in data_dir().glob("plans/*/")}
+        places = index.execute("SELECT DISTINCT place FROM documents WHERE place != ''")
+        found |= {folder: "tasks" for (place,) in places if (folder := _tasks_folder(place))}
+    if folder := _tasks_folder(project.key):
+        found[folder] = "tasks"
+    try:
+        found[str(plans_dir(project))] = "plans"
+    except WipdeckError as error:
+        problems.append(str(error))
+    return [Files(source, folder) for folder, source in found.items()]
+
+
+def _tasks_folder(root: str) -> str | None:
+    """None if there is none, or if a link takes it outside the project."""
+    folder = os.path.join(root, ".wip/tasks")
+    inside = os.path.isdir(folder) and os.path.realpath(folder).startswith(os.path.join(root, ""))
+    return folder if inside else None

@@ -1,0 +1,185 @@
+"""Stored conversations: listing them, finding one, and the trees below live panes."""
+
+import threading
+import time
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+from urllib.parse import quote
+
+from msgspec.structs import replace
+
+from flows.members import MEMBERS, open_members, project_of, store_of
+from flows.stores import session_scope
+from state.errors import WipdeckError
+from state.files import write_atomic
+from state.search import database
+from state.search.catalogue import current_sessions
+from state.search.origins import Sessions
+from state.stores.export import markdown
+from state.stores.prices import Prices
+from state.stores.store import Store
+from state.stores.tree import forest
+from state.types.project import Project
+from state.types.sessions import Listing, Session, SessionNode, Transcript
+from state.types.workspace import Member
+
+SHORTEST_PREFIX = 4
+
+
+def list_sessions(project: Project, everywhere: bool = False) -> Listing:
+    """Priced, newest first. A subtask has its orchestrator's session as its parent."""
+    scope, problems = session_scope(project, everywhere=everywhere), list[str]()
+    stored = database.use(lambda index: current_sessions(index, scope, problems), problems)
+    trees = forest(stored, _prices(project, problems))
+    priced = {node.session.id: node.session for tree in trees for _, node in tree.walk()}
+    members = {each.id: each for each in MEMBERS.all(None if everywhere else project.key)}
+    for member in members.values():
+        parent, child = members.get(member.parent or ""), priced.get(member.session_id or "")
+        if parent and child and not child.parent_id and parent.session_id != child.id:
+            priced[child.id] = replace(child, parent_id=parent.session_id)
+    problems += [each.problem for each in stored if each.problem]
+    return Listing([priced[each.id] for each in stored], list(dict.fromkeys(problems)))
+
+
+def as_trees(listing: Listing) -> list[SessionNode]:
+    """With totals per subtree. Its sessions are priced already."""
+    settled = (replace(each, unpriced={}, cost_covers_until=0.0) for each in listing.sessions)
+    return forest(settled, Prices())
+
+
+def locate(project: Project, name: str) -> tuple[Store, str]:
+    """The store and id of a session, given its id, the start of its id, or its pane's name."""
+    for member in open_members(project):
+        named = name in (member.id, member.name, member.session_id)
+        if named and member.session_id and (store := store_of(member)):
+            return store, member.session_id
+    started: dict[str, Store] = {}
+    problems: list[str] = []
+    for store in _stores(project):
+        try:
+            ids = store.stamps(problems)
+        except WipdeckError as error:
+            problems.append(str(error))
+            continue
+        if name in ids:
+            return store, name
+        if len(name) >= SHORTEST_PREFIX:
+            started |= {each: store for each in ids if each.startswith(name)}
+    if len(started) > 1:
+        raise WipdeckError(f"{len(started)} sessions have an id that starts with {name}; type more")
+    if not started:
+        cause = problems[0] if problems else "see `wipdeck sessions list --all`"
+        raise WipdeckError(f"no session has the id {name!r}; {cause}")
+    return next((store, each) for each, store in started.items())
+
+
+def read_transcript(store: Store, session_id: str) -> Transcript:
+    if transcript := store.transcript(session_id):
+        return transcript
+    raise WipdeckError(f"session {session_id} has no messages in {store.location}")
+
+
+def find_transcript(project: Project, name: str) -> Transcript:
+    return read_transcript(*locate(project, name))
+
+
+def find_session(project: Project, name: str) -> Session:
+    return find_transcript(project, name).session
+
+
+def all_transcripts(
+    project: Project, everywhere: bool, problems: list[str]
+) -> Iterator[Transcript]:
+    listing = list_sessions(project, everywhere)
+    problems += listing.problems
+    stores = _stores(project)
+    for session in listing.sessions:
+        try:
+            read = (s.transcript(session.id) for s in stores if s.harness == session.harness)
+            yield from islice(filter(None, read), 1)
+        except WipdeckError as error:
+            problems.append(str(error))
+
+
+def save_markdown(transcript: Transcript, folder: Path) -> Path:
+    """The name stays the same as the session goes on, so a later export replaces an earlier."""
+    session = transcript.session
+    day = time.strftime("%Y-%m-%d", time.localtime(session.created_at))
+    path = folder / f"{day}-{session.harness}-{quote(session.id, safe='')[:150]}.md"
+    write_atomic(path, markdown(transcript))
+    return path
+
+
+def tree_of(project: Project, store: Store, session_id: str) -> SessionNode | None:
+    """The session with its subagents, priced."""
+    return next(iter(forest(store.family(session_id), _prices(project, []))), None)
+
+
+def family_of(member: Member, session_id: str | None = None) -> SessionNode | None:
+    """The tree of the conversation that the pane holds, or of an earlier one of its own."""
+    session_id = session_id or member.session_id
+    store = store_of(member) if session_id else None
+    return tree_of(project_of(member), store, session_id) if store and session_id else None
+
+
+class SessionTrees:
+    """The trees below panes. Keep one, and call it on a thread: it reads only what has changed."""
+
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self._lock = threading.Lock()
+        self._stores: dict[object, Store | None] = {}
+        self._last: dict[str, SessionNode] = {}
+
+    def read(self, members: Iterable[Member]) -> dict[str, SessionNode]:
+        """By member id. If a store fails, the last tree, with the cause as its root's problem."""
+        prices, trees = _prices(self._project, []), {}
+        for member in members:
+            if tree := self._tree(member, prices):
+                trees[member.id] = tree
+        self._last |= trees
+        return trees
+
+    def folders(self, members: Iterable[Member]) -> set[Path]:
+        """Where a change to any of their trees shows."""
+        sessions: dict[Store, list[str]] = {}
+        for member in members:
+            if member.session_id and (store := self._store(member)):
+                sessions.setdefault(store, []).append(member.session_id)
+        return {folder for store, ids in sessions.items() for folder in store.folders(ids)}
+
+    def _tree(self, member: Member, prices: Prices) -> SessionNode | None:
+        if not (member.session_id and (store := self._store(member))):
+            return None
+        try:
+            return next(iter(forest(store.family(member.session_id), prices)), None)
+        except WipdeckError as error:
+            last = self._last.get(member.id)
+            if last is None or last.session.id != member.session_id:
+                last = forest([Session(id=member.session_id, harness=store.harness)], prices)[0]
+            return replace(last, session=replace(last.session, problem=f"stale: {error}"))
+
+    def _store(self, member: Member) -> Store | None:
+        key = (member.harness, *sorted(member.store_env.items()))
+        with self._lock:
+            if key not in self._stores:
+                try:
+                    self._stores[key] = store_of(member)
+                except WipdeckError:  # a harness that config no longer describes
+                    return None
+            return self._stores[key]
+
+
+def _stores(project: Project) -> list[Store]:
+    origins = session_scope(project, everywhere=True).origins
+    return [each.store for each in origins if isinstance(each, Sessions)]
+
+
+def _prices(project: Project, problems: list[str]) -> Prices:
+    """A mistake in config leaves the built-in table, rather than no sessions."""
+    try:
+        return Prices.configured(project)
+    except WipdeckError as error:
+        problems.append(str(error))
+        return Prices()

@@ -1,0 +1,67 @@
+"""The entries and files that have any of some words. Rare words weigh more."""
+
+import math
+import sqlite3
+from collections.abc import Collection, Iterator
+
+from state.search import hits
+from state.search.database import CHUNK_BITS, CHUNK_MASK
+from state.search.finding import MAX_TERMS, phrase
+from state.search.hits import Condition
+from state.search.text import KINDS, SEPARATOR, folded, is_letter, position_of
+from state.types.search import Passage
+
+CHUNKS_PER_PASSAGE = 4
+TYPICAL_CHARACTERS = 1500
+
+
+def passages(
+    index: sqlite3.Connection,
+    condition: Condition,
+    words: list[str],
+    kinds: Collection[str] | None,
+    limit: int,
+) -> list[Passage]:
+    terms = [term for term in dict.fromkeys(map(folded, words)) if phrase(term)][:MAX_TERMS]
+    allowed = set(hits.newest_first(index, condition))
+    total = index.execute("SELECT count(*) FROM words_docsize").fetchone()[0]
+    weights: dict[str, float] = {}
+    scores: dict[int, float] = {}
+    for term in terms:
+        query = "SELECT rowid, -bm25(words) FROM words WHERE words MATCH ?"
+        ranks = index.execute(query, (phrase(term, prefix=True),)).fetchall()
+        weights[term] = math.log(1 + (total - len(ranks) + 0.5) / (len(ranks) + 0.5))
+        for number, rank in ranks:
+            if number & CHUNK_MASK and number >> CHUNK_BITS in allowed:
+                scores[number] = scores.get(number, 0) + weights[term] + rank
+    best = sorted(scores, key=scores.__getitem__, reverse=True)[: CHUNKS_PER_PASSAGE * limit]
+    found = [each for number in best for each in _passages(index, number, weights, kinds)]
+    found.sort(key=lambda each: (-each.score, -each.updated_at))
+    distinct: dict[str, Passage] = {}
+    for each in found:  # a fork repeats what its source said
+        distinct.setdefault(each.text, each)
+    return list(distinct.values())[:limit]
+
+
+def _passages(
+    index: sqlite3.Connection, number: int, weights: dict[str, float], kinds: Collection[str] | None
+) -> Iterator[Passage]:
+    query = "SELECT source, key, title, harness, updated_at FROM documents WHERE id = ?"
+    facts = index.execute(query, (number >> CHUNK_BITS,)).fetchone()
+    chunk = hits.chunk(index, number)
+    for offset, text in enumerate(chunk.text.split(SEPARATOR)):
+        kind = KINDS[chunk.kinds[offset]]
+        if (kinds is None or kind in kinds) and (score := _score(folded(text), weights)):
+            yield Passage(*facts, kind, 1 if kind == "file" else chunk.first + offset, text, score)
+
+
+def _score(text: str, weights: dict[str, float]) -> float:
+    """BM25, with little regard for length, since a whole file is one passage."""
+    damping = 0.9 + 0.3 * min(len(text) / TYPICAL_CHARACTERS, 4)
+    score = 0.0
+    for term, weight in weights.items():
+        at = position_of(term, text)
+        if at == 0 or (at > 0 and not (is_letter(text[at - 1]) and is_letter(term[0]))):
+            count = text.count(term)
+            score += weight * count / (count + damping)
+    return score

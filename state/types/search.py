@@ -1,0 +1,69 @@
+"""Questions to the search index, and its answers."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+Source = Literal["sessions", "plans", "tasks"]
+SOURCES: tuple[Source, ...] = ("sessions", "plans", "tasks")
+NO_END = 1e12
+
+
+class Query(Struct, frozen=True):
+    text: str
+    regex: bool = False
+    everywhere: bool = False  # in every project
+    sources: tuple[Source, ...] = SOURCES
+    harness: str | None = None
+    # It was active at some time between these two.
+    since: float = 0.0
+    until: float = NO_END
+    limit: int = 100
+
+
+class Hit(Struct, frozen=True, gc=False):
+    """The best match in one session or file."""
+
+    source: Source
+    id: str  # a session's id, or a file's path
+    title: str
+    harness: str
+    directory: str  # of its project
+    updated_at: float
+    snippet: str = ""
+    match: str = ""  # the text that matched
+    kind: str = ""  # of the entry, or `file`
+    position: int = 0  # the entry's index, or the file's line
+    excerpt: str = ""  # whole lines around the match
+
+
+class Found(Struct, frozen=True):
+    hits: list[Hit] = []  # best first
+    more: bool = False  # whether the limit cut the list short
+    problems: list[str] = []
+
+
+class Passage(Struct, frozen=True, gc=False):
+    """One entry of a session, or one file."""
+
+    source: Source
+    id: str
+    title: str
+    harness: str
+    updated_at: float
+    kind: str
+    position: int
+    text: str
+    score: float
+
+
+class Progress(Struct, frozen=True):
+    """How the latest update of the index stands."""
+
+    done: int = 0
+    total: int = 0
+    problems: list[str] = []
+
+    @property
+    def running(self) -> bool:
+        return self.done < self.total
