@@ -1,0 +1,211 @@
+"""The guard's config: built-in rules, the user's, a trusted project's, and those saved by key."""
+
+import json
+import re
+import shlex
+import tomllib
+from difflib import get_close_matches
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Annotated, Literal, TypeVar
+
+import msgspec
+from msgspec import Meta, Struct, field
+
+from harness.guard.policy import Policy, Program, Rule
+from harness.guard.rules import catches, names_program
+from state import config
+from state.errors import WipdeckError
+from state.files import locked, read_text, write_atomic
+from state.paths import config_dir
+from state.types.project import Project
+
+Shape = TypeVar("Shape")
+
+BUILT_IN_RULES = Path(__file__).with_name("rules.toml")
+BUILT_IN_PROGRAMS = Path(__file__).with_name("programs.toml")
+# The other keys of a program's table that hold text list options, with spaces between.
+_WHOLE_TEXT = ("handler", "operands", "script", "script_refuse", "shape", "value_shape")
+
+
+class UserProgram(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    flags: str = ""
+    values: str = ""
+    files: str = ""
+    refuse: str = ""
+    operands: Literal["files", "names", "text"] = "files"
+    most: Annotated[int, Meta(ge=0)] | None = None
+
+
+class GuardSettings(Struct, frozen=True, forbid_unknown_fields=True):
+    enabled: bool | None = None
+    inline_scripts: bool | None = None
+    allow: list[str] = []
+    confirm: list[str] = []
+    deny: list[str] = []
+    secrets: list[str] = []
+    programs: dict[str, UserProgram] = {}
+
+
+class Settings(Struct, frozen=True):
+    guard: GuardSettings = field(default_factory=GuardSettings)
+    checks: list[str] | None = None
+
+
+class SavedRule(Struct, frozen=True, forbid_unknown_fields=True):
+    project: str
+    decision: Literal["allow", "deny"]
+    rule: str
+
+
+class SavedRules(Struct, frozen=True, forbid_unknown_fields=True):
+    rules: list[SavedRule] = []
+
+
+class Conflict(Struct, frozen=True):
+    allow: str
+    deny: str
+    message: str
+
+
+def saved_rules_file() -> Path:
+    return config_dir() / "guard.toml"
+
+
+def load_policy(project: Project) -> Policy:
+    """Unlike other settings, the lists of every level add up, so that no deny is lost."""
+    built_in = tomllib.loads(read_text(BUILT_IN_RULES))
+    policy = Policy(
+        enabled=True,
+        inline_scripts=False,
+        checks=[],
+        allow=[],
+        confirm=_built_in_rules(built_in["confirm"]),
+        deny=_built_in_rules(built_in["deny"]),
+        secrets=built_in["secrets"].split(),
+        not_secrets=built_in["not_secrets"].split(),
+        history=built_in["history"].split(),
+        variables=built_in["variables"].split(),
+        versions=built_in["versions"].split(),
+        programs=_programs(tomllib.loads(read_text(BUILT_IN_PROGRAMS))),
+    )
+    for path in config.config_files(project):
+        policy = _with_level(policy, path, _read(path, Settings))
+    for saved in _saved().rules if policy.enabled else []:
+        if saved.project == project.key:
+            rules = policy.allow if saved.decision == "allow" else policy.deny
+            rules.append(_rule(saved.rule, saved.decision, saved_rules_file()))
+    return policy
+
+
+def save_rules(project: Project, decision: Literal["allow", "deny"], rules: list[str]) -> None:
+    """Add rules for this project, outside it, keeping whatever the user wrote in the file."""
+    path = saved_rules_file().resolve()
+    with locked(path):
+        known = _saved().rules
+        text = read_text(path) if path.exists() else "# Rules added in the Guard view.\n"
+        for rule in rules:
+            _rule(rule, decision, path)
+            saved = SavedRule(project.key, decision, rule)
+            if saved not in known:
+                pairs = msgspec.structs.asdict(saved).items()
+                lines = [f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in pairs]
+                text += "\n".join(["\n[[rules]]", *lines, ""])
+        _decode(path, text, SavedRules)
+        write_atomic(path, text)
+
+
+def conflicts(project: Project) -> list[Conflict]:
+    """Each allow rule or check that covers a command which a deny rule names. The deny wins."""
+    policy = load_policy(project)
+    checks = [Rule(check.split(), f"the check `{check}`") for check in policy.checks]
+    return [
+        Conflict(
+            shlex.join(allow.words),
+            shlex.join(deny.words),
+            f"{allow.reason} would defeat the deny `{' '.join(deny.words)}` ({deny.reason}); "
+            "the deny wins, so narrow the allow",
+        )
+        for allow in (*policy.allow, *checks)
+        for deny in policy.deny
+        if allow.words and _overlap(allow, deny)
+    ]
+
+
+def _overlap(allow: Rule, deny: Rule) -> bool:
+    """Tries the allow rule itself, with the deny rule's words in place of each wildcard."""
+    if not names_program(allow, deny.words[0]) and not names_program(deny, allow.words[0]):
+        return False
+    attempts: list[list[str]] = [[deny.words[0]]]
+    for pattern in allow.words[1:] if allow.words != ["*"] else ["*"]:
+        if pattern == "*":
+            fills = [deny.words[start:] for start in range(1, len(deny.words) + 1)]
+        else:
+            fills = [[pattern], *([word] for word in deny.words if fnmatchcase(word, pattern))]
+        attempts = [attempt + fill for attempt in attempts[:256] for fill in fills]
+    return any(catches(deny, attempt) for attempt in attempts)
+
+
+def _with_level(policy: Policy, path: Path, settings: Settings) -> Policy:
+    guard = settings.guard
+    return policy._replace(
+        enabled=policy.enabled if guard.enabled is None else guard.enabled,
+        inline_scripts=(
+            policy.inline_scripts if guard.inline_scripts is None else guard.inline_scripts
+        ),
+        checks=policy.checks if settings.checks is None else settings.checks,
+        allow=policy.allow + [_rule(text, "allow", path) for text in guard.allow],
+        confirm=policy.confirm + [_rule(text, "confirm", path) for text in guard.confirm],
+        deny=policy.deny + [_rule(text, "deny", path) for text in guard.deny],
+        secrets=policy.secrets + guard.secrets,
+        # A built-in table stays: it also tells the deny rules what a wrapper runs.
+        programs=_programs(msgspec.to_builtins(guard.programs)) | policy.programs,
+    )
+
+
+def _rule(text: str, kind: str, path: Path) -> Rule:
+    try:
+        words = shlex.split(text)
+    except ValueError:
+        raise WipdeckError(f"{path}: the {kind} rule `{text}` has an unclosed quote") from None
+    if not words or {"|", "||", "&&", ";"} & set(words):
+        raise WipdeckError(
+            f"{path}: the {kind} rule `{text}` must be one command; give each its own"
+        )
+    return Rule(words, f"your {kind} rule `{text}` in {path.name}")
+
+
+def _built_in_rules(by_reason: dict[str, list[str]]) -> list[Rule]:
+    return [Rule(text.split(), reason) for reason, texts in by_reason.items() for text in texts]
+
+
+def _programs(tables: dict[str, Program]) -> dict[str, Program]:
+    programs = {}
+    for names, table in tables.items():
+        split = {
+            key: value.split() if isinstance(value, str) and key not in _WHOLE_TEXT else value
+            for key, value in table.items()
+        }
+        programs.update({name.strip(): split for name in names.split(",")})
+    return programs
+
+
+def _saved() -> SavedRules:
+    path = saved_rules_file()
+    return _read(path, SavedRules) if path.exists() else SavedRules()
+
+
+def _read(path: Path, shape: type[Shape]) -> Shape:
+    return _decode(path, read_text(path), shape)
+
+
+def _decode(path: Path, text: str, shape: type[Shape]) -> Shape:
+    try:
+        return msgspec.convert(tomllib.loads(text), shape)
+    except (tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
+        message = str(error).replace("`$.", "`")
+        if unknown := re.search(r"unknown field `(\w+)`", message):
+            shapes = (GuardSettings, UserProgram, SavedRule, SavedRules)
+            valid = [name for each in shapes for name in each.__struct_fields__]
+            message += f"; did you mean `{get_close_matches(unknown[1], valid, 1, 0)[0]}`?"
+        raise WipdeckError(f"{path}: {message}") from None
