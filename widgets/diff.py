@@ -4,33 +4,17 @@ import re
 from bisect import bisect_right
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import accumulate, chain, groupby
-from typing import ClassVar, NamedTuple
+from typing import ClassVar
 
 from rich.segment import Segment
 from textual.binding import Binding, BindingType
 from textual.strip import Strip
 
-from state.types.diff import Comment, DiffLine, FileDiff, Picked, PlacedComment
+from state.types.diff import Comment, DiffLine, FileDiff, Part, PlacedComment
 from widgets.diff_rows import FileRows, Look, Remark
 from widgets.lines import Lines, Row
 
 LEAST_COLUMNS_BESIDE = 130
-
-
-class Part(NamedTuple):
-    """Some lines of a file's diff. None is the whole file."""
-
-    file: FileDiff
-    lines: tuple[DiffLine, ...] | None = None
-
-    @property
-    def picked(self) -> Picked | None:
-        if self.lines is None:
-            return None
-        return Picked(
-            frozenset(line.old for line in self.lines if line.sign == "-"),
-            frozenset(line.new for line in self.lines if line.sign == "+"),
-        )
 
 
 class DiffLines(Lines):

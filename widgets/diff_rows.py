@@ -100,7 +100,7 @@ class FileRows:
         code = self._pairs if self.beside else [Code(at, at) for at in range(len(self.lines))]
         rows: list[Code | Remark | None] = [None, *code]
         places = [(self._row_of(each[0].placed, code), each) for each in self._remarks]
-        for row, remark in reversed(sorted(places, key=lambda place: place[0])):
+        for row, remark in sorted(places, key=lambda place: place[0])[::-1]:
             rows[row + 1 : row + 1] = remark
         return rows
 

@@ -14,7 +14,7 @@ from state.project import find_project
 from state.types.project import Project
 
 # What a read must not do, whatever the repository's config says.
-_BACKGROUND = (
+BACKGROUND = (
     "core.fsmonitor=false",
     f"core.hooksPath={os.devnull}",
     "core.splitIndex=false",
@@ -62,6 +62,12 @@ class Checkout:
         self.path = project.checkout
         self.git_dir = project.git_dir
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Checkout) and self.project == other.project
+
+    def __hash__(self) -> int:
+        return hash(self.project)
+
     @classmethod
     def at(cls, directory: str | Path) -> "Checkout":
         return cls(find_project(Path(directory)))
@@ -86,7 +92,7 @@ class Checkout:
         allowed: tuple[int, ...] = (0,),
     ) -> bytes:
         """Run git in the background, with our store's objects in sight."""
-        settings = (*_BACKGROUND, f"lfs.storage={self.store / 'lfs'}")
+        settings = (*BACKGROUND, f"lfs.storage={self.store / 'lfs'}")
         options = [word for setting in settings for word in ("-c", setting)]
         quiet = {
             "GIT_OPTIONAL_LOCKS": "0",
@@ -105,8 +111,9 @@ class Checkout:
         """Run git for the user, with their hooks and settings."""
         return self.run(["git", *words], stdin=stdin)
 
-    def run(self, command: list[str], *, stdin: bytes = b"") -> str:
-        done = self._spawn(command, stdin, {})
+    def run(self, command: list[str], *, stdin: bytes = b"", may_prompt: bool = False) -> str:
+        """With `may_prompt`, the command can ask for a passphrase on the terminal."""
+        done = self._spawn(command, stdin, {}, may_prompt)
         if done.returncode:
             name = " ".join([word for word in command if not word.startswith("-")][:2])
             raise GitError(name, (done.stdout + done.stderr).decode(errors="replace"))
@@ -118,7 +125,7 @@ class Checkout:
         return self.text(*words, allowed=(0, 1)) or None
 
     def _spawn(
-        self, command: list[str], stdin: bytes, env: Mapping[str, str]
+        self, command: list[str], stdin: bytes, env: Mapping[str, str], may_prompt: bool = False
     ) -> subprocess.CompletedProcess[bytes]:
         try:
             # In a session of its own, so that no prompt can draw over the workspace.
@@ -128,7 +135,7 @@ class Checkout:
                 env={**git_environment(), **env},
                 input=stdin,
                 capture_output=True,
-                start_new_session=True,
+                start_new_session=not may_prompt,
             )
         except FileNotFoundError as error:
             raise WipdeckError(f"{error.filename} was not found") from None

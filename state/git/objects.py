@@ -5,6 +5,7 @@ import tempfile
 import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 
 from state.git.checkout import Checkout, fields, joined, quoted
@@ -18,6 +19,9 @@ class ScratchIndex:
 
     def read(self, *words: str) -> bytes:
         return self._checkout.read(*words, env=self._env)
+
+    def clear(self) -> None:
+        Path(self._env["GIT_INDEX_FILE"]).unlink(missing_ok=True)
 
     def put(self, versions: Mapping[str, Version | None]) -> None:
         if versions:
@@ -63,6 +67,7 @@ def listed_versions(listing: bytes) -> dict[str, Version]:
     return {path: Version(*about.split()[:2]) for about, path in records}
 
 
+@cache
 def empty_tree(checkout: Checkout) -> str:
     return checkout.text("hash-object", "-t", "tree", "--stdin")
 

@@ -4,10 +4,19 @@ import os
 import stat
 import time
 from collections.abc import Collection, Iterable, Mapping
+from functools import lru_cache
+from typing import NamedTuple
 
 from state.errors import WipdeckError
 from state.git.checkout import Checkout, GitError, fields
-from state.git.objects import is_stored, scratch_index, store_blob
+from state.git.objects import (
+    empty_tree,
+    is_stored,
+    listed_versions,
+    read_blob,
+    scratch_index,
+    store_blob,
+)
 from state.git.status import PathStatus, read_status, version
 from state.project import find_project
 from state.types.diff import FILE_MODE, SUBMODULE_MODE, Change, Version
@@ -15,6 +24,8 @@ from state.types.diff import FILE_MODE, SUBMODULE_MODE, Change, Version
 MAX_FILE_BYTES = 32 << 20
 MAX_TOTAL_BYTES = 1 << 30
 MAX_CHANGED_FILES = 20_000
+# For more paths than this, asking git about all of them is quicker.
+MAX_NAMED_PATHS = 100
 # What stands in for a file that is too large or unreadable. It must never be written back.
 STAND_IN = b"\0wipdeck keeps no copy of this file\0"
 # Task records and trackers change alongside the work, and are no part of it.
@@ -25,24 +36,114 @@ SETTLED_SECONDS = 2
 _known: dict[tuple[object, ...], Version] = {}
 
 
+class Working(NamedTuple):
+    """A checkout at one moment: every path that differs from HEAD, with its file stored."""
+
+    checkout: Checkout
+    head: str | None
+    statuses: dict[str, PathStatus]
+    files: dict[str, Version | None]
+
+    def refreshed(self, paths: Collection[str]) -> "Working":
+        """As it is now, given that nothing has changed but the files at and below `paths`."""
+        fresh = read_status(self.checkout, list(paths))
+        below = tuple(f"{path}/" for path in paths)
+        kept = [each for each in self.statuses if each not in paths and not each.startswith(below)]
+        files = working_versions(self.checkout, fresh.values())
+        return self._replace(
+            statuses={path: self.statuses[path] for path in kept} | fresh,
+            files={path: self.files[path] for path in kept} | files,
+        )
+
+    def unstaged(self) -> list[Change]:
+        changes = (
+            Change(
+                path,
+                status.index,
+                self.files[path],
+                conflicted=status.conflicted,
+                note="has uncommitted changes" * status.busy_submodule,
+            )
+            for path, status in self.statuses.items()
+        )
+        return [each for each in changes if each.old != each.new or each.conflicted or each.note]
+
+    def since(self, tree: str | None) -> list[Change]:
+        """From a commit or snapshot, or from nothing, to the files."""
+        committed = tree_changes(self.checkout, tree, self.head)
+        old = {path: status.head for path, status in self.statuses.items()}
+        old |= {each.path: each.old for each in committed}
+        new = {each.path: each.new for each in committed} | self.files
+        conflicts = {path for path, status in self.statuses.items() if status.conflicted}
+        return [
+            Change(path, old[path], new[path], conflicted=path in conflicts)
+            for path in old
+            if old[path] != new[path]
+        ]
+
+    def snapshot(self) -> str:
+        """A tree of every file that is not ignored."""
+        return make_tree(self.checkout, self.files, self.head)
+
+
+def read_working(checkout: Checkout, statuses: dict[str, PathStatus] | None = None) -> Working:
+    statuses = read_status(checkout) if statuses is None else statuses
+    files = working_versions(checkout, statuses.values())
+    return Working(checkout, checkout.resolve("HEAD"), statuses, files)
+
+
+def current_versions(
+    checkout: Checkout, paths: Collection[str]
+) -> tuple[dict[str, Version | None], dict[str, Version | None]]:
+    """These paths in the index, and as files."""
+    named = list(paths) if len(paths) <= MAX_NAMED_PATHS else []
+    statuses = {path: each for path, each in read_status(checkout, named).items() if path in paths}
+    listed = listed_versions(checkout.read("ls-files", "--stage", "-z", "--", *named))
+    index = {path: statuses[path].index if path in statuses else listed.get(path) for path in paths}
+    return index, index | working_versions(checkout, statuses.values())
+
+
+def is_stand_in(checkout: Checkout, version: Version | None) -> bool:
+    if version is None or version.mode == SUBMODULE_MODE or not is_stored(checkout, version.id):
+        return False
+    return read_blob(checkout, version).startswith(STAND_IN)
+
+
+def staged_changes(statuses: Mapping[str, PathStatus]) -> list[Change]:
+    return [
+        Change(path, each.head, each.index)
+        for path, each in statuses.items()
+        if each.head != each.index
+    ]
+
+
 def take_snapshot(checkout: Checkout) -> str:
-    """A tree of every file that is not ignored."""
-    head = checkout.resolve("HEAD")
-    versions = working_versions(checkout, read_status(checkout).values())
+    return read_working(checkout).snapshot()
+
+
+def make_tree(
+    checkout: Checkout, versions: Mapping[str, Version | None], base: str | None = None
+) -> str:
     with scratch_index(checkout) as index:
-        if head:
-            index.read("read-tree", "--no-sparse-checkout", "--no-recurse-submodules", head)
+        if base:
+            index.read("read-tree", "--no-sparse-checkout", "--no-recurse-submodules", base)
         index.put(versions)
         return index.write_tree()
 
 
-def tree_changes(checkout: Checkout, old: str, new: str) -> list[Change]:
-    listing = fields(checkout.read("diff-tree", "-r", "-z", "--no-renames", old, new))
+@lru_cache(maxsize=512)
+def tree_changes(checkout: Checkout, old: str | None, new: str | None) -> tuple[Change, ...]:
+    """Between two commits or trees, given by id. None is the empty tree."""
+    if old == new:
+        return ()
+    trees = (old or empty_tree(checkout), new or empty_tree(checkout))
+    options = ("-r", "-z", "--no-renames", "--ignore-submodules=none")
+    listing = fields(checkout.read("diff-tree", *options, *trees))
     changes = []
     for about, path in zip(listing[::2], listing[1::2], strict=True):
         old_mode, new_mode, old_id, new_id, _ = about[1:].split()
         changes.append(Change(path, version(old_mode, old_id), version(new_mode, new_id)))
-    return changes
+    return tuple(changes)
 
 
 def is_bookkeeping(path: str) -> bool:

@@ -143,6 +143,22 @@ class Picked(Struct, frozen=True):
     new: frozenset[int] = frozenset()
 
 
+class Part(NamedTuple):
+    """Some lines of a file's diff. None is the whole file."""
+
+    file: FileDiff
+    lines: tuple[DiffLine, ...] | None = None
+
+    @property
+    def picked(self) -> Picked | None:
+        if self.lines is None:
+            return None
+        return Picked(
+            frozenset(line.old for line in self.lines if line.sign == "-"),
+            frozenset(line.new for line in self.lines if line.sign == "+"),
+        )
+
+
 def tree_order(path: str) -> tuple[tuple[bool, str], ...]:
     """Sorts paths as a file tree lists them: folders first."""
     *folders, name = path.split("/")
@@ -189,3 +205,21 @@ class Scope(Struct, frozen=True):
     subject: str = ""  # a base branch, a revision, or the id of a task or pane
     turn: int = 0  # 0 is the newest
     checkout: str = ""  # blank for the user's own; a task or pane brings its own
+
+
+class Review(Struct, frozen=True, kw_only=True):
+    """A scope as it stands, with what the user has said about it."""
+
+    scope: Scope
+    checkout: str
+    title: str
+    note: str = ""
+    files: tuple[FileDiff, ...] = ()
+    pane: str | None = None  # that made all of it
+    since: float = 0.0  # when its first turn began
+    comments: dict[str, tuple[PlacedComment, ...]] = {}
+    unsent: int = 0  # in the whole project
+    reviewed: frozenset[str] = frozenset()
+    # Each path with staged changes, and whether it has no others.
+    staged: dict[str, bool] = {}
+    is_preview: bool = False  # only the first files, while the rest are read

@@ -1,0 +1,123 @@
+"""Following one scope while files change, at the cost of only what changed."""
+
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from pathlib import Path
+from queue import SimpleQueue
+
+from flows.changes.marks import note_look, reviewed_paths
+from flows.changes.scopes import Selection, checkout_of, select
+from flows.changes.upkeep import tidy_if_due
+from flows.comments import COMMENTS, place_comments
+from flows.turns.records import news_folder
+from state.git.checkout import Checkout
+from state.git.facts import watched_folders
+from state.git.patches import Differ
+from state.git.snapshots import MAX_NAMED_PATHS, Working, read_working
+from state.git.status import PathStatus, read_status
+from state.types.diff import FileDiff, Review, Scope, tree_order
+from state.types.project import Project
+
+PREVIEWED_FILES = 12
+# A change to one of these can change what git says of any other file.
+_FAR_REACHING = {".gitignore", ".gitattributes", ".gitmodules", ".git"}
+
+
+class Reader:
+    """`touch` is for any thread. The rest blocks, and is for one thread at a time."""
+
+    def __init__(self, project: Project, scope: Scope) -> None:
+        self.project, self.scope = project, scope
+        self._touched: SimpleQueue[set[Path]] = SimpleQueue()
+        self._working: Working | None = None
+        self._statuses: dict[str, PathStatus] | None = None  # read for a preview
+        self._differ: Differ | None = None
+
+    @cached_property
+    def checkout(self) -> Checkout:
+        return checkout_of(self.project, self.scope)
+
+    def folders(self) -> list[Path]:
+        return [news_folder(self.project.key), *watched_folders(self.checkout.project)]
+
+    def touch(self, paths: set[Path]) -> None:
+        """These files have changed. With none named, any may have."""
+        self._touched.put(paths)
+
+    def preview(self) -> Review | None:
+        """The first files of a large change, which can be shown long before the rest."""
+        if self.scope.kind != "unstaged":
+            return None
+        self._statuses = statuses = read_status(self.checkout)
+        paths = sorted((path for path, each in statuses.items() if each.edited), key=tree_order)
+        if len(paths) <= 2 * PREVIEWED_FILES:
+            return None
+        first = read_working(self.checkout, {p: statuses[p] for p in paths[:PREVIEWED_FILES]})
+        files = Differ(self.checkout).diffs(first.unstaged())
+        selection = Selection("Unstaged", (), f"reading {len(paths):,} files…")
+        return self._review(selection, files, statuses, is_preview=True)
+
+    def read(
+        self, *, ignore_whitespace: bool = False, contexts: Mapping[str, int] | None = None
+    ) -> Review:
+        working = self._refresh()
+        if not self._differ or self._differ.ignore_whitespace != ignore_whitespace:
+            self._differ = Differ(self.checkout, ignore_whitespace=ignore_whitespace)
+        selection = select(self.checkout, self.scope, lambda: working)
+        files = self._differ.diffs(selection.changes, contexts)
+        self._working = working
+        return self._review(selection, files, working.statuses)
+
+    def look_away(self) -> None:
+        """What was last read is where "since I last looked" starts from now on."""
+        if working := self._working:
+            note_look(working)
+            tidy_if_due(self.checkout)
+
+    def _refresh(self) -> Working:
+        """A read that fails keeps nothing, so the next one starts afresh."""
+        working, statuses = self._working, self._statuses
+        self._working = self._statuses = None
+        bursts = [self._touched.get() for _ in range(self._touched.qsize())]
+        paths = self._own_paths(set().union(*bursts)) if all(bursts) else None
+        if working is None or paths is None:
+            return read_working(self.checkout, None if bursts else statuses)
+        return working.refreshed(paths) if paths else working
+
+    def _own_paths(self, touched: Iterable[Path]) -> set[str] | None:
+        """None if more than these files may differ now."""
+        checkout, news, paths = self.checkout, news_folder(self.project.key), set()
+        for path in touched:
+            if path.is_relative_to(news):
+                continue
+            if checkout.path not in path.parents or path.is_relative_to(checkout.git_dir):
+                return None
+            inner = path.relative_to(checkout.path)
+            paths.add(str(inner))
+            nested = any((checkout.path / each / ".git").exists() for each in inner.parents[:-1])
+            if nested or len(paths) > MAX_NAMED_PATHS or _FAR_REACHING.intersection(inner.parts):
+                return None
+        return paths
+
+    def _review(
+        self,
+        selection: Selection,
+        files: list[FileDiff],
+        statuses: Mapping[str, PathStatus],
+        is_preview: bool = False,
+    ) -> Review:
+        comments = COMMENTS.all(self.project.key)
+        return Review(
+            scope=self.scope,
+            checkout=str(self.checkout.path),
+            title=selection.title,
+            note=selection.note,
+            files=tuple(files),
+            pane=selection.pane,
+            since=selection.since,
+            comments=place_comments(self.checkout, comments, files),
+            unsent=sum(not each.sent_to for each in comments),
+            reviewed=reviewed_paths(self.checkout, files),
+            staged={p: not each.edited for p, each in statuses.items() if each.head != each.index},
+            is_preview=is_preview,
+        )

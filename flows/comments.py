@@ -1,0 +1,230 @@
+"""Comments on lines of a diff, and their way to the agent that wrote those lines."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from flows.delivery import record
+from flows.hosting import announce
+from flows.members import open_members
+from flows.prompts import render_prompt
+from flows.turns.attribution import Attribution
+from flows.turns.records import tell_readers
+from state.errors import Refused, WipdeckError
+from state.git.checkout import Checkout, GitError
+from state.git.facts import checkout_at
+from state.git.merging import edits, follow, is_text, lines_of
+from state.git.snapshots import current_versions, read_working
+from state.records import Table, transaction
+from state.types.diff import Change, Comment, FileDiff, Part, PlacedComment, Review, Version
+from state.types.project import Project
+from state.types.workspace import Member
+
+COMMENTS = Table("comment", Comment)
+
+MAX_COMMENT_CHARACTERS = 20_000
+MAX_QUOTED_LINES = 60
+MAX_QUOTED_CHARACTERS = 400  # of one line
+
+
+class Sent(NamedTuple):
+    counts: dict[str, int]  # by the pane's name
+    homeless: int  # no open pane is known to have written their lines
+
+
+def add_comment(review: Review, part: Part, text: str) -> Comment:
+    """On the part's new lines; on its removed ones if it has no others; else on the file."""
+    shown = [line for line in part.lines or () if line.sign != "@"]
+    present = [line.new for line in shown if line.sign != "-"]
+    numbers = present or [line.old for line in shown]
+    on_removed = bool(shown) and not present
+    comment = Comment(
+        id=os.urandom(4).hex(),
+        checkout=review.checkout,
+        raw_path=os.fsencode(part.file.path),
+        version=part.file.change.old if on_removed else part.file.change.new,
+        first=numbers[0] if numbers else 0,
+        count=numbers[-1] + 1 - numbers[0] if numbers else 0,
+        on_removed=on_removed,
+        code=_quote([line.sign + line.text for line in shown]),
+        text=_checked(text),
+        pane=None if part.file.change.shared else review.pane,
+    )
+    return _save(Checkout.at(review.checkout).project, comment)
+
+
+def add_finding(
+    checkout: Checkout,
+    path: str,
+    lines: range,
+    text: str,
+    *,
+    author: str,
+    severity: str = "",
+    pane: str | None = None,
+) -> Comment:
+    """A reviewer's comment on the file as it is now. Lines count from 0; none means all of it."""
+    inside = not os.path.isabs(path) and ".." not in path.split("/")
+    version = current_versions(checkout, [path])[1][path] if path and inside else None
+    if version is None:
+        raise WipdeckError(f"{path!r} is no file of {checkout.path}")
+    code = lines_of(checkout, version) if is_text(checkout, version) else []
+    quoted = code[max(0, lines.start) : max(0, lines.stop)]
+    comment = Comment(
+        id=os.urandom(4).hex(),
+        checkout=str(checkout.path),
+        raw_path=os.fsencode(path),
+        version=version,
+        first=max(0, lines.start) if quoted else 0,
+        count=len(quoted),
+        code=_quote([" " + line.decode(errors="replace") for line in quoted]),
+        text=_checked(text),
+        author=author,
+        severity=severity,
+        pane=pane,
+    )
+    return _save(checkout.project, comment)
+
+
+def edit_comment(project: Project, comment: Comment, text: str) -> None:
+    """An edited comment is sent again."""
+    COMMENTS.update(project.key, comment.id, text=_checked(text), sent_to="")
+    tell_readers(project.key)
+
+
+def delete_comments(project: Project, comments: Iterable[Comment]) -> None:
+    with transaction():
+        for comment in comments:
+            COMMENTS.delete(project.key, comment.id)
+    tell_readers(project.key)
+
+
+def place_comments(
+    checkout: Checkout, comments: Iterable[Comment], files: Iterable[FileDiff]
+) -> dict[str, tuple[PlacedComment, ...]]:
+    by_path = defaultdict(list)
+    for comment in comments:
+        if comment.checkout == str(checkout.path):
+            by_path[comment.path].append(comment)
+    return {
+        file.path: tuple(
+            _place(checkout, each, file.change.old if each.on_removed else file.change.new)
+            for each in found
+        )
+        for file in files
+        if (found := by_path.get(file.path, []) + by_path.get(file.old_path or "", []))
+    }
+
+
+def _place(checkout: Checkout, comment: Comment, version: Version | None) -> PlacedComment:
+    lines = range(comment.first, comment.first + comment.count)
+    if not lines or version == comment.version:
+        return PlacedComment(comment, lines)
+    try:
+        return PlacedComment(comment, *follow(lines, edits(checkout, comment.version, version)))
+    except GitError:  # a submodule, or a version that git has since thrown away
+        return PlacedComment(comment, lines, outdated=True)
+
+
+def send_comments(project: Project, otherwise: Member | None = None) -> Sent:
+    """Queue every unsent comment for its code's writer, one message for each writer."""
+    unsent = [each for each in COMMENTS.all(project.key) if not each.sent_to]
+    if not unsent:
+        raise Refused("there is no unsent comment")
+    agents = {each.id: each for each in open_members(project) if each.harness}
+    letters: dict[str, list[tuple[Comment, str]]] = defaultdict(list)
+    for folder in dict.fromkeys(each.checkout for each in unsent):
+        checkout = checkout_at(folder) or Checkout(project)
+        own = [each for each in unsent if each.checkout == folder]
+        for comment, writer, passage in _addressed(checkout, own):
+            if member := agents.get(writer or "", otherwise):
+                agents[member.id] = member
+                letters[member.id].append((comment, passage))
+    with transaction():
+        for pane, letter in letters.items():
+            _queue(project, agents[pane], letter)
+    announce(project.key)
+    tell_readers(project.key)
+    counts = {agents[pane].name: len(letter) for pane, letter in letters.items()}
+    return Sent(counts, len(unsent) - sum(counts.values()))
+
+
+def _queue(project: Project, member: Member, letter: list[tuple[Comment, str]]) -> None:
+    """Another sender may have been quicker with some."""
+    fresh = [(c, passage) for c, passage in letter if COMMENTS.get(project.key, c.id) == c]
+    if fresh:
+        body = "\n\n".join(f"{n}. {passage}" for n, (_, passage) in enumerate(fresh, 1))
+        record(member, render_prompt(project, "comments", comments=body))
+    for comment, _ in fresh:
+        COMMENTS.update(project.key, comment.id, sent_to=member.name)
+
+
+def _addressed(
+    checkout: Checkout, comments: Sequence[Comment]
+) -> Iterable[tuple[Comment, str | None, str]]:
+    _, files = current_versions(checkout, {each.path for each in comments})
+    attribution = Attribution(checkout, lambda: read_working(checkout))
+    for comment in sorted(comments, key=lambda each: (each.path, each.first)):
+        writer = comment.pane or _writer(checkout, attribution, comment)
+        yield comment, writer, _passage(_place(checkout, comment, files[comment.path]))
+
+
+def _writer(checkout: Checkout, attribution: Attribution, comment: Comment) -> str | None:
+    """The pane that last changed those lines, else the only one that changed the file."""
+    writers = set()
+    for turn in reversed(attribution.turns):
+        if turn.checkout != comment.checkout:
+            continue
+        for change in attribution.changes(turn):
+            if change.path == comment.path:
+                if _changes_lines(checkout, change, comment):
+                    return None if change.shared else turn.pane
+                writers.add(None if change.shared else turn.pane)
+    return writers.pop() if len(writers) == 1 else None
+
+
+def _changes_lines(checkout: Checkout, change: Change, comment: Comment) -> bool:
+    placed = _place(checkout, comment, change.old if comment.on_removed else change.new)
+    if placed.outdated or not is_text(checkout, *filter(None, (change.old, change.new))):
+        return False
+    hunks = edits(checkout, change.old, change.new)
+    spans = (hunk.old if comment.on_removed else hunk.new for hunk in hunks)
+    return any(number in span for span in spans for number in placed.lines)
+
+
+def _passage(placed: PlacedComment) -> str:
+    comment, lines = placed.comment, placed.lines
+    where = comment.raw_path.decode(errors="backslashreplace")
+    if comment.count:
+        where += f":{lines.start + 1}" + (f"-{lines.stop}" if len(lines) > 1 else "")
+    facts = [f"from {comment.author}" if comment.author else "", comment.severity]
+    if comment.on_removed or placed.outdated:
+        facts.append("removed lines" if comment.on_removed else "these lines have changed since")
+    about = ", ".join(filter(None, facts))
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", comment.code))])
+    code = f"{fence}diff\n{comment.code}\n{fence}\n" if comment.code else ""
+    return f"{where}{f' ({about})' if about else ''}\n{code}{comment.text}"
+
+
+def _quote(lines: list[str]) -> str:
+    extra = len(lines) - MAX_QUOTED_LINES
+    kept = [line.rstrip("\r\n")[:MAX_QUOTED_CHARACTERS] for line in lines[:MAX_QUOTED_LINES]]
+    return "\n".join(kept + [f"… and {extra} more lines"] * (extra > 0))
+
+
+def _checked(text: str) -> str:
+    if not text.strip():
+        raise WipdeckError("the comment is empty; give it some text")
+    if len(text) > MAX_COMMENT_CHARACTERS:
+        raise WipdeckError(
+            f"the comment is over the limit of {MAX_COMMENT_CHARACTERS:,} characters"
+        )
+    return text.strip()
+
+
+def _save(project: Project, comment: Comment) -> Comment:
+    COMMENTS.put(project.key, comment.id, comment)
+    tell_readers(project.key)
+    return comment

@@ -1,0 +1,110 @@
+"""Making a worktree ready for an agent."""
+
+import re
+import shutil
+import time
+from itertools import count
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from flows.members import MEMBERS
+from flows.worktrees.records import WORKTREES, Worktree
+from state.config import load
+from state.errors import WipdeckError
+from state.files import locked, path_key
+from state.git.checkout import Checkout, GitError, fields, joined
+from state.git.facts import current_branch
+from state.paths import data_dir
+from state.types.project import Project
+
+
+class Worktrees(Struct, frozen=True, forbid_unknown_fields=True):
+    folder: str = ""
+    branch_prefix: str = "wipdeck/"
+    copy: tuple[str, ...] = ()
+    setup: str = ""
+
+
+class Settings(Struct, frozen=True):
+    worktrees: Worktrees = Worktrees()
+
+
+def create_worktree(project: Project, name: str) -> Worktree:
+    """Branch from the user's commit. If any step fails, nothing is left behind."""
+    checkout, settings = Checkout(project), load(project, Settings).worktrees
+    head = checkout.resolve("HEAD")
+    if head is None:
+        raise WipdeckError("a worktree needs a commit to start from; make one first")
+    with locked(project.root / "worktrees"):
+        path, branch = _free_place(checkout, settings, name)
+        checkout.change("worktree", "add", "--quiet", "-b", branch, "--", str(path), head)
+        base = current_branch(checkout) or head
+        worktree = Worktree(
+            project=project.key,
+            name=name,
+            path=str(path),
+            branch=branch,
+            base=base,
+            base_commit=head,
+        )
+        WORKTREES.put(project.key, worktree.path, worktree)
+    try:
+        _copy_ignored(checkout, settings.copy, path)
+        _set_up(path, settings.setup)
+    except BaseException:
+        checkout.change("worktree", "remove", "--force", "--", str(path))
+        checkout.change("branch", "--delete", "--force", "--", branch)
+        WORKTREES.delete(project.key, worktree.path)
+        raise
+    return WORKTREES.put(project.key, worktree.path, replace(worktree, ready_at=time.time()))
+
+
+def _free_place(checkout: Checkout, settings: Worktrees, name: str) -> tuple[Path, str]:
+    project = checkout.project
+    home = project.root / Path(settings.folder or data_dir() / "worktrees").expanduser()
+    folder = (home / f"{project.name}-{path_key(project.root)[:6]}").resolve()
+    if settings.folder and folder.is_relative_to(project.root):
+        raise WipdeckError(f"worktrees.folder must be outside {project.root}")
+    stem = re.sub(r"\W+", "-", name).strip("-") or "work"
+    # A place is never used twice: old turns and comments still name it.
+    used = {each.directory for each in MEMBERS.all(project.key)}
+    slugs = (f"{stem}-{number}" if number > 1 else stem for number in count(1))
+    places = ((folder / slug, settings.branch_prefix + slug) for slug in slugs)
+    return next(
+        (path, branch)
+        for path, branch in places
+        if not (path.exists() or str(path) in used or checkout.resolve(f"refs/heads/{branch}"))
+    )
+
+
+def _copy_ignored(checkout: Checkout, patterns: tuple[str, ...], target: Path) -> None:
+    found: list[str] = []
+    for pattern in patterns:
+        if not pattern or Path(pattern).is_absolute() or ".." in Path(pattern).parts:
+            raise WipdeckError(
+                f"worktrees.copy has {pattern!r}; give a pattern inside the checkout"
+            )
+        found += [str(each.relative_to(checkout.path)) for each in checkout.path.glob(pattern)]
+    listing = checkout.read(
+        *("check-ignore", "-z", "--stdin"),
+        stdin=joined([f"./{path}" for path in found]),
+        env={"GIT_LITERAL_PATHSPECS": "0"},
+        allowed=(0, 1),
+    )
+    for path in fields(listing):
+        source, copy = checkout.path / path, target / path
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        if source.is_dir() and not source.is_symlink():
+            shutil.copytree(source, copy, symlinks=True, dirs_exist_ok=True)
+        elif not copy.is_symlink():
+            shutil.copy2(source, copy, follow_symlinks=False)
+
+
+def _set_up(path: Path, command: str) -> None:
+    try:
+        if command:
+            Checkout.at(path).run(["sh", "-c", command])
+    except GitError as error:
+        raise GitError("worktrees.setup", error.output) from None

@@ -1,0 +1,97 @@
+"""Bringing a worktree's commits back to the branch that it left."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from flows.delivery import enqueue
+from flows.prompts import render_prompt
+from flows.worktrees.records import Worktree, occupants
+from flows.worktrees.removing import require_committed
+from state.errors import Refused
+from state.git.checkout import Checkout, GitError
+from state.git.facts import current_branch, list_commits
+from state.git.status import read_status
+from state.types.text import printable
+
+Verb = Literal["merge", "rebase"]
+
+_UNFINISHED = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply")
+
+
+class Conflict(Refused):
+    def __init__(self, worktree: Worktree, verb: Verb, paths: Sequence[str]) -> None:
+        listed = ", ".join([*paths[:5], *[f"and {len(paths) - 5} more"] * (len(paths) > 5)])
+        super().__init__(
+            f"{worktree.branch} conflicts with {worktree.base} in {listed}; nothing was changed"
+        )
+        self.worktree, self.verb, self.paths = worktree, verb, paths
+
+
+def bring_back(worktree: Worktree, verb: Verb) -> str:
+    """Merge the branch into its base; or rebase it there, and move the base forward."""
+    if worktree.removed:
+        raise Refused(f"the worktree is gone; use git to {verb} the branch {worktree.branch}")
+    own, target = Checkout.at(worktree.path), _checkout_of_base(worktree)
+    if current_branch(own) != worktree.branch:
+        raise Refused(f"{worktree.name} is no longer on {worktree.branch}; switch it back first")
+    require_committed(own, worktree)
+    for checkout in (own, target):
+        if _is_busy(checkout):
+            raise Refused(f"a merge or rebase is under way in {checkout.path}; finish it first")
+    if not (commits := list_commits(target, worktree.reference, "^HEAD")):
+        raise Refused(f"{worktree.base} has every commit of {worktree.branch} already")
+    if verb == "merge":
+        _attempt(target, worktree, verb, "--no-edit", worktree.branch)
+    else:
+        _rebase(own, target, worktree)
+    count = f"{len(commits)} commit{'s' * (len(commits) > 1)}"
+    return f"{verb}d {count} of {worktree.branch} into {worktree.base}"
+
+
+def _rebase(own: Checkout, target: Checkout, worktree: Worktree) -> None:
+    before = own.resolve("HEAD") or ""
+    _attempt(own, worktree, "rebase", f"refs/heads/{worktree.base}")
+    try:
+        target.change("merge", "--no-autostash", "--ff-only", worktree.reference)
+    except GitError:
+        own.change("reset", "--keep", before)
+        raise
+
+
+def _attempt(checkout: Checkout, worktree: Worktree, verb: Verb, *words: str) -> None:
+    try:
+        checkout.change(verb, "--no-autostash", "--no-rerere-autoupdate", *words)
+    except GitError:
+        conflicts = [path for path, each in read_status(checkout).items() if each.conflicted]
+        if not _is_busy(checkout):
+            raise
+        checkout.change(verb, "--abort")
+        if conflicts:
+            raise Conflict(worktree, verb, conflicts) from None
+        raise
+
+
+def send_conflict(conflict: Conflict) -> str:
+    """Ask the worktree's agent to resolve it on its own branch."""
+    worktree = conflict.worktree
+    agent = next((each for each in occupants(worktree) if each.harness), None)
+    if agent is None:
+        raise Refused(f"{conflict}, and no agent is open in that worktree to resolve it")
+    files = "\n".join(f"- {printable(path)}" for path in conflict.paths)
+    facts = {"branch": worktree.branch, "base": worktree.base, "verb": conflict.verb}
+    enqueue(agent, render_prompt(worktree.main.project, "merge-conflict", files=files, **facts))
+    return f"sent the conflict to {agent.name}"
+
+
+def _checkout_of_base(worktree: Worktree) -> Checkout:
+    folder = ""
+    for record in worktree.main.text("worktree", "list", "--porcelain").split("\n"):
+        if record.startswith("worktree "):
+            folder = record.removeprefix("worktree ")
+        elif record == f"branch refs/heads/{worktree.base}":
+            return Checkout.at(folder)
+    raise Refused(f"{worktree.name} left {worktree.base}, which is not checked out; switch to it")
+
+
+def _is_busy(checkout: Checkout) -> bool:
+    return any((checkout.git_dir / name).exists() for name in _UNFINISHED)
