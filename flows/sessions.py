@@ -31,21 +31,17 @@ def list_sessions(project: Project, everywhere: bool = False) -> Listing:
     """Priced, newest first. A subtask has its orchestrator's session as its parent."""
     scope, problems = session_scope(project, everywhere=everywhere), list[str]()
     stored = database.use(lambda index: current_sessions(index, scope, problems), problems)
-    trees = forest(stored, _prices(project, problems))
-    priced = {node.session.id: node.session for tree in trees for _, node in tree.walk()}
     members = {each.id: each for each in MEMBERS.all(None if everywhere else project.key)}
-    for member in members.values():
-        parent, child = members.get(member.parent or ""), priced.get(member.session_id or "")
-        if parent and child and not child.parent_id and parent.session_id != child.id:
-            priced[child.id] = replace(child, parent_id=parent.session_id)
+    parents = {
+        member.session_id: parent.session_id
+        for member in members.values()
+        if member.session_id and (parent := members.get(member.parent or ""))
+    }
+    linked = (replace(each, parent_id=each.parent_id or parents.get(each.id)) for each in stored)
+    trees = forest(linked, _prices(project, problems), parents)
+    priced = {node.session.id: node.session for tree in trees for _, node in tree.walk()}
     problems += [each.problem for each in stored if each.problem]
-    return Listing([priced[each.id] for each in stored], list(dict.fromkeys(problems)))
-
-
-def as_trees(listing: Listing) -> list[SessionNode]:
-    """With totals per subtree. Its sessions are priced already."""
-    settled = (replace(each, unpriced={}, cost_covers_until=0.0) for each in listing.sessions)
-    return forest(settled, Prices())
+    return Listing([priced[each.id] for each in stored], trees, list(dict.fromkeys(problems)))
 
 
 def locate(project: Project, name: str) -> tuple[Store, str]:

@@ -116,7 +116,7 @@ def _ask(
 def _folders(
     index: sqlite3.Connection, project: Project, scope: Scope, problems: list[str]
 ) -> list[Files]:
-    """The project's plans and tasks, or also those of every project that wipdeck has come across."""
+    """The project's plans and tasks, or also those of every project that the index knows."""
     from state.plans.location import plans_dir
 
     found: dict[str, Source] = {}

@@ -107,7 +107,7 @@ class Tables(ABC):
         return [messages.call_of(message) for _, message, _ in own]
 
     def _inherits(self, session_id: str, created: int) -> bool:
-        """A fork made by version 1 inherits its source's use, and is known by its older messages."""
+        """A fork made by version 1 inherits its source's use. Its older messages show that."""
         query = "SELECT 1 FROM message WHERE session_id = ? AND time_created < ? LIMIT 1"
         return "message" in self.names and any(self.database.execute(query, (session_id, created)))
 

@@ -1,6 +1,6 @@
 """Sessions as trees, priced so that every model call counts once."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 
 from msgspec.structs import replace
 
@@ -8,8 +8,13 @@ from state.stores.prices import Prices
 from state.types.sessions import Session, SessionNode, Totals
 
 
-def forest(sessions: Iterable[Session], prices: Prices) -> list[SessionNode]:
-    """The sessions whose parent is not among them, in the order given, with all below them."""
+def forest(
+    sessions: Iterable[Session], prices: Prices, subtasks: Container[str] = ()
+) -> list[SessionNode]:
+    """The sessions whose parent is not among them, in the order given, with all below them.
+
+    `subtasks` are children that their parent's harness knows nothing of.
+    """
     stored = {each.id: each for each in sessions}
     below: dict[str | None, list[str]] = {}
     for each in sorted(stored.values(), key=lambda each: (each.created_at, each.id)):
@@ -23,23 +28,34 @@ def forest(sessions: Iterable[Session], prices: Prices) -> list[SessionNode]:
             for each in family:
                 family += [child for child in below.get(each, ()) if child != root]
             placed.update(family)
-            trees.append(_tree([stored[each] for each in family], below, prices))
+            nodes: dict[str, SessionNode] = {}
+            for key in reversed(family):
+                children = tuple(nodes[child] for child in below.get(key, ()) if child in nodes)
+                nodes[key] = _node(stored[key], children, prices, subtasks)
+            trees.append(nodes[root])
     return trees
 
 
-def _tree(family: list[Session], below: dict[str | None, list[str]], prices: Prices) -> SessionNode:
-    """`family` has parents before their children."""
-    nodes: dict[str, SessionNode] = {}
-    for session in reversed(family):
-        children = tuple(nodes[each] for each in below.get(session.id, ()) if each in nodes)
-        working = session.state == "working" or any(child.working for child in children)
-        if session.cost_covers_until and children:
-            session, children, totals = _shared_out(session, children, prices)
+def _node(
+    session: Session, children: tuple[SessionNode, ...], prices: Prices, subtasks: Container[str]
+) -> SessionNode:
+    """A recorded cost may cover subagents: they keep their estimates, and the parent the rest."""
+    priced = _priced(session, prices)
+    totals = Totals(priced.tokens, priced.cost, priced.cost_is_estimate)
+    covered: dict[str, float] = {}
+    for child in children:
+        started = child.session.created_at
+        if 0 < started <= session.cost_covers_until and child.session.id not in subtasks:
+            covered[child.session.id] = child.totals.cost or 0
+            totals = replace(totals, tokens=totals.tokens + child.totals.tokens)
         else:
-            session = _priced(session, prices)
-            totals = sum((child.totals for child in children), _own(session))
-        nodes[session.id] = SessionNode(session, children, totals, working)
-    return nodes[family[0].id]
+            totals += child.totals
+    if (theirs := sum(covered.values())) > (session.cost or 0):  # the table is wrong here
+        children = tuple(_blank(each) if each.session.id in covered else each for each in children)
+    elif theirs:
+        priced = replace(priced, cost=(priced.cost or 0) - theirs, cost_is_estimate=True)
+    working = session.state == "working" or any(child.working for child in children)
+    return SessionNode(priced, children, totals, working)
 
 
 def _priced(session: Session, prices: Prices) -> Session:
@@ -52,33 +68,6 @@ def _priced(session: Session, prices: Prices) -> Session:
         cost_is_estimate=bool(known) and (session.cost_is_estimate or bool(estimates)),
         context_window=window if window >= session.context_tokens else 0,
     )
-
-
-def _own(session: Session) -> Totals:
-    return Totals(session.tokens, session.cost, session.cost_is_estimate)
-
-
-def _shared_out(
-    session: Session, children: tuple[SessionNode, ...], prices: Prices
-) -> tuple[Session, tuple[SessionNode, ...], Totals]:
-    """The recorded cost includes subagents: they keep their estimates, and the parent the rest."""
-    recorded, whole = session.cost or 0, _priced(session, prices)
-
-    def covered(child: SessionNode) -> bool:
-        return child.session.created_at <= session.cost_covers_until
-
-    theirs = sum(child.totals.cost or 0 for child in children if covered(child))
-    if theirs > recorded:  # the table is dearer than the bill, so it says nothing here
-        children, theirs = tuple(_blank(c) if covered(c) else c for c in children), 0
-    totals = _own(whole)
-    for child in children:
-        if covered(child):
-            totals = replace(totals, tokens=totals.tokens + child.totals.tokens)
-        else:
-            totals += child.totals
-    estimate = whole.cost_is_estimate or bool(theirs)
-    own = replace(whole, cost=(whole.cost or 0) - theirs, cost_is_estimate=estimate)
-    return own, children, totals
 
 
 def _blank(node: SessionNode) -> SessionNode:

@@ -92,11 +92,6 @@ class Transcript(Struct, frozen=True):
         return next((each.text for each in self.entries[::-1] if each.kind == "assistant"), "")
 
 
-class Listing(Struct, frozen=True):
-    sessions: list[Session]  # newest first
-    problems: list[str]  # what could not be read, one line each
-
-
 class Totals(Struct, frozen=True):
     """A session with everything below it."""
 
@@ -127,3 +122,9 @@ class SessionNode(Struct, frozen=True):
             depth, node = pending.pop()
             yield depth, node
             pending += [(depth + 1, child) for child in reversed(node.children)]
+
+
+class Listing(Struct, frozen=True):
+    sessions: list[Session]  # newest first
+    trees: list[SessionNode]  # the same, nested
+    problems: list[str]  # what could not be read, one line each

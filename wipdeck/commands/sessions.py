@@ -31,7 +31,7 @@ def list_(call: Call) -> Result:
     warn(listing.problems)
     rows = [
         [*_row(depth, node), *([node.session.directory] if call.all else [])]
-        for tree in ([] if call.json else sessions.as_trees(listing))
+        for tree in ([] if call.json else listing.trees)
         for depth, node in tree.walk()
     ]
     heading = ["TITLE", "HARNESS", "MODEL", "UPDATED", "TOKENS", "COST", "TOTAL", "ID"]
