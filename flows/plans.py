@@ -1,4 +1,4 @@
-"""The plans actions that depend on who asks, or that start a pane."""
+"""The plans actions that depend on who asks, or that others must hear of."""
 
 from pathlib import Path
 
@@ -14,7 +14,7 @@ from state.plans.location import PENDING, plans_dir
 from state.types.markdown import first_heading
 from state.types.plans import Handoff
 from state.types.project import Project
-from state.types.workspace import Seat, SubtaskRequest
+from state.types.workspace import SubtaskRequest
 
 
 def leave_handoff(project: Project, slug: str, text: str) -> Path:
@@ -55,10 +55,9 @@ def set_handoff_aside(project: Project, name: str) -> Path:
     return path
 
 
-def start_architecture_notes(project: Project, harness: str | None = None) -> Seat:
+def architecture_request(project: Project, harness: str | None = None) -> SubtaskRequest:
+    """The subtask that writes a project's first architecture notes."""
     from flows.panes import free_name
-    from flows.subtasks import new_subtask
 
-    name = free_name(project, "architecture")
     brief = render_prompt(project, "architecture", project=project.name)
-    return new_subtask(project, SubtaskRequest(name=name, prompt=brief, harness=harness))
+    return SubtaskRequest(name=free_name(project, "architecture"), prompt=brief, harness=harness)

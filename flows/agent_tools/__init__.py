@@ -13,7 +13,7 @@ from harness.process import calling_agent, python_module
 from state.errors import WipdeckError
 from state.types.project import Project
 
-MODULES = ("workflow", "plans", "memory", "workspace")
+MODULES = ("workflow", "plans", "memory", "workspace", "team")
 NO_WORKFLOW_FLAG = "--no-workflow"
 
 

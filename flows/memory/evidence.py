@@ -22,7 +22,8 @@ MOST_MESSAGES = 3000
 # A longer message is a brief or a paste, not a correction.
 LONGEST_CORRECTION = 600
 
-_CUES = ("no", "nope", "not", "don", "never", "always", "stop", "instead", "wrong", "told", "said", "remember", "again", "should", "must", "avoid", "rather", "actually")  # fmt: skip
+# The index finds the messages with one of these words, and the pattern judges them.
+_CUES = "no don never always stop instead wrong told said remember again avoid rather actually"
 _CORRECTS = re.compile(
     r"^(?:no|nope|wrong|actually|again|remember)\b|\b(?:don['’]?t|do not|never|always|stop \w+ing"
     r"|instead|rather than|avoid|should(?: not|n['’]t)|must(?: not|n['’]t)|told you|I said)\b"
@@ -55,7 +56,7 @@ def corrections(project: Project) -> Iterator[Remark]:
 
     seen = set()
     hits = search.passages(
-        project, [*_CUES], sources=("sessions",), kinds=("user",), limit=MOST_MESSAGES
+        project, _CUES.split(), sources=("sessions",), kinds=("user",), limit=MOST_MESSAGES
     )
     is_the_users = _users_own(project)
     for hit in hits:

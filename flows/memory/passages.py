@@ -22,7 +22,7 @@ _LIST_ITEM = re.compile(r"[-*+] ")
 
 
 def pieces(text: str, *, items: bool = False) -> Iterator[tuple[int, str, str]]:
-    """Short runs of paragraphs, each with its line and heading. With `items`, one item at a time."""
+    """Short runs of paragraphs with their line and heading. With `items`, each list item."""
     lines = text.split("\n")
     titles = {number: title for number, _, title in headings(lines)}
     start, under, run, size = 0, "", list[str](), 0

@@ -1,4 +1,4 @@
-"""The passages of earlier work that bear on a question, from sessions, plans, tasks and the vault."""
+"""The passages of sessions, plans, tasks and the vault that bear on a question."""
 
 from collections import Counter
 from collections.abc import Iterator

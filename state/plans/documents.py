@@ -54,6 +54,15 @@ def set_up(project: Project) -> list[Path]:
     return made
 
 
+def ready_to_edit(project: Project, path: Path) -> Path:
+    """`path`, once it is seen to be in the plans. The focus and the quirks are made if missing."""
+    plans = plans_dir(project)
+    with locked(inside(plans, path)):
+        if path.parent == plans and path.name in TEMPLATES and not path.exists():
+            write_atomic(path, TEMPLATES[path.name])
+    return path
+
+
 def document_folders(plans: Path) -> list[str]:
     """Every folder that holds documents, the user's own included."""
     folders = (each for each in plans.glob("*/") if not each.name.startswith("."))

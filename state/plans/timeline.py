@@ -1,17 +1,18 @@
 """The whole plans folder as one list: what stays on top, then each day, newest first."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Set
 from contextlib import contextmanager
 from datetime import date
+from heapq import nlargest
 from pathlib import Path
 
 from state.errors import WipdeckError
 from state.plans.documents import document_folders
 from state.plans.handoffs import pending_in
-from state.plans.location import COMPLETED, FOCUS, LOGS, PENDING, QUIRKS
+from state.plans.location import ARCHIVE, COMPLETED, FOCUS, HANDOFFS, LOGS, PENDING, QUIRKS
 from state.plans.log import logged_entries
-from state.plans.names import day_of, markdown_files, title_in
+from state.plans.names import day_of, markdown_files, title_in, working_day
 from state.plans.quirks import quirks_in
 from state.plans.reading import text_or_problem
 from state.types.markdown import first_heading, heading, split_front_matter
@@ -19,42 +20,96 @@ from state.types.plans import Item
 
 RECENT_FILES = 20
 
-Reader = Callable[[Path, str, str], list[Item]]
+_Stamp = tuple[int, int]
 
 
 class Timeline:
     """Remembers what it has read, so that after a change only that file is read again."""
 
     def __init__(self) -> None:
-        self._known: dict[Path, tuple[tuple[int, int], list[Item]]] = {}
+        self._files: dict[Path, tuple[_Stamp, list[Item]]] = {}
+        self._broken_folders: list[Item] = []
+        self._whole: Path | None = None  # the plans folder, once all of it has been read
 
-    def read(self, plans: Path, *, recent: bool = False) -> list[Item]:
-        """With `recent`, only enough of each folder to fill the first screen."""
-        top, dated = [*_standing(plans)], []
-        folders = {LOGS: _log, **dict.fromkeys(document_folders(plans), _document)}
-        for folder, reader in folders.items():
-            with _guarded(plans / folder, top):
-                paths = sorted(markdown_files(plans, folder, deep=not recent), key=_name)[::-1]
-                for path in paths[:RECENT_FILES] if recent else paths:
-                    dated += self._items(plans, path, folder, reader)
-        with _guarded(plans / COMPLETED, top):
-            months = {f"/{item.day:%Y/%m}" for item in dated[:RECENT_FILES]} if recent else {""}
-            for month in months:
-                for path in sorted(markdown_files(plans, COMPLETED + month, deep=True), key=_name):
-                    dated.append(Item("completed", path, title_in(path.name), day=day_of(path)))
-        return top + sorted(dated, key=lambda item: item.day or date.min, reverse=True)
+    def read(self, plans: Path, changed: Set[Path] = frozenset()) -> list[Item]:
+        """`changed` is every path that has changed since the last read, if that is known."""
+        visible = {path for path in changed if not path.name.startswith(".")}
+        # A dated file that has gone may have been archived, and a folder may hold anything.
+        is_local = changed and all(
+            path.suffix.lower() == ".md" and (path.parent == plans / PENDING or path.exists())
+            for path in visible
+        )
+        if self._whole != plans or not is_local:
+            self._scan(plans, recent=False)
+            self._whole = plans
+        else:
+            if any(path.parent == plans / PENDING for path in visible):
+                with _guarded(plans / COMPLETED, []):
+                    visible.update(markdown_files(plans, f"{COMPLETED}/{working_day():%Y/%m/%d}"))
+            for path in visible:
+                if path.is_relative_to(plans) and path.parent not in (plans, plans / PENDING):
+                    self._update(plans, path)
+        return self._items(plans)
 
-    def _items(self, plans: Path, path: Path, folder: str, reader: Reader) -> list[Item]:
+    def first_screen(self, plans: Path) -> list[Item]:
+        """Only the newest files of each folder."""
+        self._scan(plans, recent=True)
+        return self._items(plans)
+
+    def _scan(self, plans: Path, recent: bool) -> None:
+        self._broken_folders, found = [], []
+        for folder in (LOGS, *document_folders(plans)):
+            with _guarded(plans / folder, self._broken_folders):
+                paths = markdown_files(plans, folder, deep=not recent)
+                found += nlargest(RECENT_FILES, paths, _name) if recent else paths
+        with _guarded(plans / COMPLETED, self._broken_folders):
+            month = f"/{working_day():%Y/%m}" if recent else ""
+            found += markdown_files(plans, COMPLETED + month, deep=True)
+        self._files = {path: self._files[path] for path in found if path in self._files}
+        for path in found:
+            self._update(plans, path)
+
+    def _update(self, plans: Path, path: Path) -> None:
         try:
             status = os.stat(path)
+            stamp = (status.st_mtime_ns, status.st_size)
+            if path not in self._files or self._files[path][0] != stamp:
+                self._files[path] = (stamp, _items_of(plans, path))
         except OSError:
-            return []  # moved meanwhile, or a link to nothing
-        stamp = (status.st_mtime_ns, status.st_size)
-        if (known := self._known.get(path)) is None or known[0] != stamp:
-            text, problem = text_or_problem(plans, path)
-            broken = Item("document", path, path.name, folder, day_of(path), problem=problem)
-            known = self._known[path] = (stamp, [broken] if problem else reader(path, folder, text))
-        return known[1]
+            self._files.pop(path, None)  # moved, or a link to nothing
+
+    def _items(self, plans: Path) -> list[Item]:
+        """Within a day: its entries, then its handoffs, then its documents."""
+        files = sorted(self._files.values(), key=_place, reverse=True)
+        return [*_standing(plans), *self._broken_folders, *(i for _, items in files for i in items)]
+
+
+def watched_folders(plans: Path) -> Iterator[Path]:
+    """Where people and agents write. Archives change only along with one of these."""
+    yield from (plans, plans / LOGS, plans / PENDING)
+    for folder in document_folders(plans):
+        for parent, folders, _ in os.walk(plans / folder):
+            folders[:] = [name for name in folders if name != ARCHIVE and not name.startswith(".")]
+            yield Path(parent)
+
+
+def _place(file: tuple[_Stamp, list[Item]]) -> tuple[date, bool, bool, int]:
+    (changed_at, _), (item, *_) = file
+    return item.day or date.min, item.kind == "entry", item.kind == "completed", changed_at
+
+
+def _items_of(plans: Path, path: Path) -> list[Item]:
+    folder, day = path.parts[len(plans.parts)], day_of(path)
+    if folder == HANDOFFS:
+        return [Item("completed", path, title_in(path.name), day=day)]
+    text, problem = text_or_problem(plans, path)
+    if problem:
+        return [Item("document", path, path.name, folder, day, problem=problem)]
+    if folder == LOGS:
+        entries = [Item("entry", path, e.title, e.time, day, e.line) for e in logged_entries(text)]
+        return entries[::-1] or [Item("entry", path, first_heading(text) or path.name, "log", day)]
+    title = first_heading(split_front_matter(text)[1]) or title_in(path.name)
+    return [Item("document", path, title, folder, day)]
 
 
 @contextmanager
@@ -80,14 +135,3 @@ def _standing(plans: Path) -> list[Item]:
     with _guarded(plans / PENDING, items):
         items += (Item("pending", h.path, h.title, problem=h.problem) for h in pending_in(plans))
     return items
-
-
-def _log(path: Path, folder: str, text: str) -> list[Item]:
-    day, entries = day_of(path), logged_entries(text)
-    items = [Item("entry", path, each.title, each.time, day, each.line) for each in entries]
-    return items[::-1] or [Item("entry", path, first_heading(text) or path.name, "log", day)]
-
-
-def _document(path: Path, folder: str, text: str) -> list[Item]:
-    title = first_heading(split_front_matter(text)[1]) or title_in(path.name)
-    return [Item("document", path, title, folder, day_of(path))]

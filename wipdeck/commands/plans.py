@@ -41,9 +41,10 @@ def init(call: Call) -> Result:
     made, plans = set_up(call.project), plans_dir(call.project)
     lines = [f"{'Set up' if made else 'Already set up:'} {plans}"]
     if call.architecture:
-        from flows.plans import start_architecture_notes
+        from flows.plans import architecture_request
+        from flows.subtasks import new_subtask
 
-        seat = start_architecture_notes(call.project, call.harness)
+        seat = new_subtask(call.project, architecture_request(call.project, call.harness))
         lines.append(f"Started the subtask {seat.member.name}; `wipdeck` shows it.")
     elif not list_documents(call.project, "arch"):
         lines.append(

@@ -1,0 +1,3 @@
+from tui.views.progress.view import ProgressView
+
+__all__ = ["ProgressView"]
