@@ -2,18 +2,18 @@
 
 import asyncio
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import partial
 from importlib import import_module
 from inspect import isawaitable
-from typing import TYPE_CHECKING, Any, ClassVar, cast
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from msgspec.structs import replace
 from rich.color_triplet import ColorTriplet
 from textual import events
 from textual._context import active_message_pump
-from textual.app import App, ComposeResult, SuspendNotSupported
+from textual.app import ComposeResult, SuspendNotSupported
 from textual.binding import Binding, BindingType
 from textual.dom import DOMNode
 from textual.filter import LineFilter
@@ -22,26 +22,30 @@ from textual.screen import Screen
 from textual.theme import Theme as TextualTheme
 from textual.widget import Widget
 
-from state.errors import WipdeckError
+from state.errors import Refused, WipdeckError
 from state.types.project import Project
 from state.types.text import printable
-from state.types.workspace import Seat, Workspace
+from state.types.workspace import Seat, SubtaskRequest, Workspace
 from tui import problems
+from tui.alerts import Call, Herald, calls
 from tui.bars import HintLine, TopBar
 from tui.jobs import Jobs
 from tui.keymap import Keymap
 from tui.keys import KeyRouter
-from tui.layout import LAYOUTS, Layout
-from tui.part import Part
+from tui.layout import Layout
+from tui.live import Live
+from tui.part import Part, Value
 from tui.settings import Settings
 from tui.stage import Stage
 from tui.status import Status
+from tui.terminal.app import BackgroundKnown, TerminalApp
 from tui.themes import Paint, Theme
 from tui.views import SESSIONS, VIEWS
+from tui.views.sessions import SessionsView
 from widgets.board import Board
 
 if TYPE_CHECKING:
-    from tui.views.sessions import SessionsView
+    from state.types.sessions import Session
 
 Guide = Callable[[Workspace], str]
 
@@ -91,10 +95,13 @@ class Desk(Part, Screen[None], inherit_bindings=False):
         yield HintLine()
 
     async def on_mount(self) -> None:
-        await self.shell.stage.arrange_views()
+        await self.shell.open_workspace()
 
     async def on_resize(self) -> None:
         await self.shell.stage.arrange_views()
+
+    def on_screen_resume(self) -> None:
+        self.shell.state_changed()
 
     def action_focus_step(self, step: int) -> None:
         view = self.shell.stage.views[self.shell.layout.view]
@@ -103,7 +110,16 @@ class Desk(Part, Screen[None], inherit_bindings=False):
             self.set_focus(chain[(chain.index(self.focused) + step) % len(chain)])
 
 
-class Shell(App[Any], inherit_bindings=False):
+class Departure(NamedTuple):
+    """Where the workspace opens next."""
+
+    directory: Path
+    pane: str | None = None
+
+
+class Shell(TerminalApp, inherit_bindings=False):
+    """With `connect`, it follows the host; without, it shows only what it is given."""
+
     CSS_PATH = "app.tcss"
     ENABLE_COMMAND_PALETTE = False
     ALLOW_SELECT = False
@@ -116,6 +132,9 @@ class Shell(App[Any], inherit_bindings=False):
         theme: Theme | None = None,
         layout: Layout | None = None,
         workspace: Workspace | None = None,
+        status: Status | None = None,
+        connect: bool = False,
+        complaints: Sequence[str] = (),
         guide: Guide | None = None,
         background: ColorTriplet | None = None,
     ) -> None:
@@ -123,16 +142,21 @@ class Shell(App[Any], inherit_bindings=False):
         self.register_theme(ANSI)
         self.theme, self.animation_level = ANSI.name, "none"
         self.project, self.settings = project, settings or Settings()
-        self.layout = layout or Layout()
-        self.workspace = workspace or Workspace()
-        self.status = Status()
+        self.workspace, self.status = workspace or Workspace(), status or Status()
+        self.layout = (layout or Layout()).holding([s.member.id for s in self.workspace.seats])
+        self.last_pane: str | None = None
+        self.visited: set[tuple[str, float]] = set()  # the calls that `.` has gone to
+        self.departure: Departure | None = None
+        self.live = Live(self)
+        self.herald = Herald(self.settings.alerts, self.write_terminal, calls(self.workspace))
         self.faults: list[BaseException] = []
         self.jobs = Jobs(self.soon)
         self.keymap = Keymap(self.settings)
         self.keys = KeyRouter(self, super().on_event)
         self.stage = Stage()
         self.desk = Desk()
-        self._guide = guide
+        self._guide, self._connect, self._complaints = guide, connect, complaints
+        self._has_user = True  # whether the terminal's window has the focus
         self._background = background
         self._paint = self._paint_with(theme or {})
         self._event_loop: asyncio.AbstractEventLoop | None = None
@@ -146,6 +170,16 @@ class Shell(App[Any], inherit_bindings=False):
         changed = self.keymap.changed.items()
         self.set_keymap({id: ",".join(keys) or "unbound" for id, keys in changed})
 
+    async def open_workspace(self) -> None:
+        await self.stage.arrange_views()
+        for complaint in (*self._complaints, *self.keymap.mistakes()):
+            self.notify(complaint, severity="warning")
+        if self._connect:
+            await self.live.start()
+
+    def on_unmount(self) -> None:
+        self.live.stop()
+
     # What views ask for
 
     def open_view(self, name: str, item: str | None = None) -> None:
@@ -155,15 +189,39 @@ class Shell(App[Any], inherit_bindings=False):
     def go_to_pane(self, pane: str) -> None:
         self.open_view(SESSIONS, pane)
 
+    async def show_pane(self, pane: str) -> None:
+        await self.action_view(SESSIONS, pane)
+
+    async def enter(self, seat: Seat) -> None:
+        """Go to a pane that has just been opened."""
+        self.live.adopt(seat)
+        await self.show_pane(seat.member.id)
+
     def choose_pane(
         self, title: str, then: Callable[[Seat], object], *, prefer: str | None = None
     ) -> None:
         """Ask for one of the running agents, starting at `prefer`, else at the current pane."""
-        self._act("panes", "choose_agent", title, then, prefer)
+        self.act("panes.choose_agent", title, then, prefer)
 
     def new_subtask(self, name: str = "", prompt: str = "", task: str | None = None) -> None:
         """Open the form for a new subtask, filled in this far."""
-        self._act("work", "new_subtask", name, prompt, task)
+        draft = SubtaskRequest(name=name, prompt=prompt, task=task)
+        self.call_later(self.act, "agents.new_subtask", draft)
+
+    def pick_up(self, session: "Session") -> None:
+        """Offer to carry a stored session on in a pane."""
+        self.call_later(self.act, "history.offer_session", session)
+
+    def depart(self, directory: Path, pane: str | None = None) -> None:
+        """Open the workspace afresh, on this folder's project."""
+        self.departure = Departure(directory, pane)
+        self.exit()
+
+    def copy_to_clipboard(self, text: str) -> None:
+        from tui.clipboard import copy
+
+        self._clipboard = text
+        copy(self, text)
 
     @property
     def seat(self) -> Seat | None:
@@ -173,19 +231,20 @@ class Shell(App[Any], inherit_bindings=False):
     def seat_of(self, pane: str | None) -> Seat | None:
         return next((seat for seat in self.workspace.seats if seat.member.id == pane), None)
 
-    def step_aside(self, program: Callable[[], object]) -> None:
+    def step_aside(self, program: Callable[[], Value]) -> Value:
         """Give the terminal to `program` until it returns."""
-        failure = None
         try:
             with self.suspend():
                 try:
-                    program()
-                except Exception as error:  # `suspend` would not take the terminal back
+                    return program()
+                except (
+                    Exception,
+                    KeyboardInterrupt,
+                ) as error:  # `suspend` would not take the terminal back
                     failure = error
         except SuspendNotSupported:
-            program()
-        if failure:
-            raise failure
+            return program()
+        raise failure
 
     def soon(self, callback: Callable[..., object], *arguments: object) -> None:
         """Have the interface make a call. For any thread."""
@@ -199,22 +258,28 @@ class Shell(App[Any], inherit_bindings=False):
         """Run a binding's action: a node's own, the app's, or a function of `tui.actions`."""
         if self.keys.armed:
             self.keys.disarm()
-        module, _, function = action.partition(".")
-        if node or module == "app":
+        if node or action.startswith("app."):
             await self.run_action(action, node)
         elif self.screen.is_modal:
             self.notify("Close this dialog first.")
-        elif isawaitable(outcome := self._act(module, function)):
+        elif isawaitable(outcome := self.act(action)):
             await outcome
 
-    def _act(self, module: str, function: str, *arguments: object) -> object:
+    def act(self, action: str, *arguments: object) -> object:
+        """Call `MODULE.FUNCTION` of `tui.actions`. The caller awaits what a coroutine returns."""
+        module, _, function = action.partition(".")
         return getattr(import_module(f"tui.actions.{module}"), function)(self.desk, *arguments)
+
+    async def action_perform(self, action: str) -> None:
+        await self.perform(action)
 
     async def action_view(self, name: str, item: str | None = None) -> None:
         if self.screen.is_modal and item is None:
             return
         while self.screen is not self.desk and not self.screen.is_modal:
             await self.pop_screen()
+        if name == SESSIONS and item:
+            self.select(item)  # first, so that the pane left behind is not drawn or seen
         self.change_layout(view=name)
         await self.stage.arrange_views(retry=True)
         if item is not None:
@@ -225,10 +290,10 @@ class Shell(App[Any], inherit_bindings=False):
         self.stage.views[SESSIONS].take_keys()
 
     def action_palette(self) -> None:
-        self._act("workspace", "palette")
+        self.act("workspace.palette")
 
     def action_help(self) -> None:
-        self._act("workspace", "help")
+        self.act("workspace.help")
 
     def action_leave(self) -> None:
         self.exit()
@@ -251,28 +316,74 @@ class Shell(App[Any], inherit_bindings=False):
         else:
             await super().on_event(event)
 
+    def watch_app_focus(self, focus: bool) -> None:
+        self._has_user = focus
+        self.state_changed()
+
+    def on_background_known(self, event: BackgroundKnown) -> None:
+        self.repaint(background=ColorTriplet(*event.rgb))
+
+    def on_pane_view_mode_changed(self) -> None:
+        self.redraw()
+
     # State
 
     @property
-    def sessions(self) -> "SessionsView":
-        return cast("SessionsView", self.stage.views[SESSIONS])
+    def sessions(self) -> SessionsView:
+        if isinstance(view := self.stage.views.get(SESSIONS), SessionsView):
+            return view
+        raise Refused(f"The Sessions view is down. {self.keymap.chord(SESSIONS)} tries it again.")
+
+    @property
+    def panes_on_screen(self) -> list[str]:
+        view = self.stage.views.get(SESSIONS)
+        uncovered = all(each is self.desk or each.is_modal for each in self.screen_stack)
+        return view.panes_in_view if isinstance(view, SessionsView) and uncovered else []
+
+    @property
+    def calls(self) -> list[Call]:
+        return calls(self.workspace, self.panes_on_screen if self._has_user else ())
 
     @property
     def guidance(self) -> str:
         return self._guide(self.workspace) if self._guide else ""
 
-    @property
-    def needing_user(self) -> int:
-        workspace = self.workspace
-        stuck = {message.pane for message in workspace.messages if message.needs_user}
-        return len(stuck | {alert.pane for alert in workspace.alerts}) + len(workspace.proposals)
+    def select(self, pane: str) -> None:
+        """Make a pane the current one, without moving the keys or changing the view."""
+        if pane != self.layout.pane and pane in self.layout.order:
+            self.last_pane = self.layout.pane
+            self.change_layout(pane=pane, zoomed=False)
 
     def change_layout(self, layout: Layout | None = None, **changes: Any) -> None:
-        layout = replace(layout or self.layout, **changes)
-        if layout != self.layout:
-            self.layout = layout
-            self.desk.job(partial(LAYOUTS.put, self.project.key, "", layout), group="layout")
-            self.redraw()
+        if self._keep_layout(replace(layout or self.layout, **changes)):
+            self.state_changed()
+
+    def _keep_layout(self, layout: Layout) -> bool:
+        changed, self.layout = layout != self.layout, layout
+        if changed:
+            self.live.save_layout()
+        return changed
+
+    def change_workspace(self, workspace: Workspace) -> None:
+        if workspace != self.workspace:
+            self.workspace = workspace
+            self._keep_layout(self.layout.holding([seat.member.id for seat in workspace.seats]))
+            self.state_changed()
+            self.stage.tell(lambda view: view.display and view.workspace_changed(workspace))
+
+    def change_status(self, **changes: Any) -> None:
+        if (status := replace(self.status, **changes)) != self.status:
+            self.status = status
+            self.state_changed()
+
+    def state_changed(self) -> None:
+        if not self.stage.is_attached:
+            return
+        self.stage.tell(lambda view: view.state_changed())
+        self.redraw()
+        in_view = self.panes_on_screen if self._has_user else []
+        self.herald.announce(self.project.name, self.workspace, in_view)
+        self.live.note_seen(in_view)
 
     def redraw(self) -> None:
         for screen in self.screen_stack:

@@ -1,14 +1,33 @@
 """The top bar and the hint line."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
+
+from rich.style import Style
 
 from state.types.text import one_line
-from tui.keymap import Offer, active_offers
+from tui.keymap import Offer, active_offers, command
 from tui.part import Part
+from tui.terminal.view import PaneView
 from tui.views import VIEWS
 from widgets.board import Board, Row, Span, clickable, clipped, spread, tinted, width_of
-from widgets.palette import CURSOR, HEADING, KEY, MUTED, PLAIN, SPECIAL, STRONG, SURFACE, WARNING
+from widgets.figures import counted, money
+from widgets.palette import (
+    BAD,
+    CURSOR,
+    GOOD,
+    HEADING,
+    KEY,
+    MUTED,
+    PLAIN,
+    SPECIAL,
+    STRONG,
+    SURFACE,
+    WARNING,
+)
+
+if TYPE_CHECKING:
+    from tui.app import Shell
 
 
 class Press(NamedTuple):
@@ -57,7 +76,7 @@ class TopBar(Part, Board):
 
     def _where(self, detail: int) -> list[Span]:
         status = self.shell.status
-        row = [Span(f" {one_line(self.project.name)}", STRONG, Press(self, "workspace.projects"))]
+        row = [Span(f" {one_line(self.project.name)}", STRONG, Press(self, "projects.projects"))]
         if status.branch and detail:
             row.append(Span(f"  {status.branch}", SPECIAL))
         if status.changes and detail:
@@ -81,13 +100,17 @@ class TopBar(Part, Board):
 
     def _right(self, detail: int) -> list[Span]:
         row = []
-        if count := self.shell.needing_user:
+        shell = self.shell
+        if shell.status.untrusted and detail > 1:
+            row.append(Span(" config not trusted ", WARNING, Press(self, "inbox.trust")))
+        if count := len(shell.calls):
             words = f" {'needs' if count == 1 else 'need'} you" if detail > 1 else ""
             row.append(
                 Span(f" ! {count}{words} ", WARNING + STRONG, Press(self, "workspace.next_alert"))
             )
-        if self.shell.status.cost and detail > 1:
-            row.append(Span(f" {self.shell.status.cost} ", MUTED))
+        totals = shell.status.totals
+        if detail > 1 and (cost := money(totals.cost, totals.cost_is_estimate)):
+            row.append(Span(f" {cost} ", MUTED))
         return row
 
 
@@ -99,15 +122,71 @@ class HintLine(Part, Board):
 
     def rows(self, width: int) -> list[Row]:
         shell = self.shell
-        if guidance := shell.guidance:
-            return [clipped([Span(" ▸ ", HEADING), Span(one_line(guidance))], width)]
-        if shell.keys.armed or shell.keys.go_to_pane:
-            armed = Span(f" {shell.keymap.prefix_label} ", WARNING + STRONG + CURSOR)
-            quiet = Span(f" {shell.keymap.prefix_label} ", KEY, shell.keys.arm)
-            lead = [armed if shell.keys.armed else quiet, Span("then   ", MUTED)]
-            offers = shell.keymap.commands()
+        keys, prefix = shell.keys, shell.keymap.prefix_label
+        if isinstance(pane := self.screen.focused, PaneView) and pane.copying and not keys.armed:
+            return [_copy_hints(width)]
+        if self.screen is shell.desk and (guidance := shell.guidance) and not keys.armed:
+            return [clipped([Span(" ▸ ", HEADING), Span(one_line(guidance), STRONG)], width)]
+        if keys.armed:
+            lead, offers = [Span(f" {prefix}", WARNING + STRONG + CURSOR)], shell.keymap.commands()
+        elif keys.go_to_pane:
+            if notice := pane_notice(shell):
+                return [self._notice(notice, width)]
+            lead, offers = [Span(f" {prefix}", KEY, keys.arm)], shell.keymap.commands()
         else:
-            lead, offers = [Span(" ")], active_offers(self.screen)
+            offers = active_offers(self.screen)
             offers.sort(key=lambda offer: offer.binding.id == "view.help")
+            lead = []
+        lead.append(Span(" then   " if lead else " ", MUTED))
         shown = [offer for offer in offers if offer.binding.show]
         return [[*lead, *fitting_hints(self, shown, width - width_of(lead))]]
+
+    def _notice(self, notice: "Notice", width: int) -> Row:
+        keymap = self.shell.keymap
+        lead = [Span(f"   {keymap.prefix_label} ", KEY), Span("then   ", MUTED)]
+        text = clipped(
+            [Span(f" {one_line(notice.text)}", notice.style)], max(width - 32, width // 2)
+        )
+        offers = keymap.offers(map(command, notice.commands))
+        return [*text, *lead, *fitting_hints(self, offers, width - width_of([*text, *lead]))]
+
+
+def _copy_hints(width: int) -> Row:
+    from tui.terminal.copy_mode import HINTS
+
+    hints = [span for key, to in HINTS for span in (Span(f" {key}", KEY), Span(f" {to}  ", MUTED))]
+    return clipped(hints, width)
+
+
+class Notice(NamedTuple):
+    text: str
+    style: Style
+    commands: tuple[str, ...]
+
+
+def pane_notice(shell: "Shell") -> Notice | None:
+    """What the user should know about the current pane, with the commands that deal with it."""
+    if (seat := shell.seat) is None or seat.pane is None:
+        return None
+    member = seat.member
+    if seat.state == "exited":
+        handoff = ("complete",) if member.kind == "subtask" else ()
+        text = f"{member.name} exited with code {seat.pane.exit_code}"
+        return Notice(text, BAD if seat.pane.exit_code else PLAIN, ("restore", *handoff, "close"))
+    for message in shell.workspace.messages:
+        if message.pane == member.id and message.status in ("held", "unconfirmed") and message.note:
+            verb = "is held: " if message.status == "held" else ""
+            style = WARNING if message.needs_user else MUTED
+            return Notice(f"» A message {verb}{message.note}", style, ("messages",))
+    for proposal in shell.workspace.proposals:
+        if proposal.asked_by == member.id:
+            return Notice(f"+ It proposes: {proposal.summary}", SPECIAL, ("proposals",))
+    mine = [
+        each
+        for each in shell.status.handoffs
+        if each.name == member.handoff or each.facts.get("orchestrator") == member.id
+    ]
+    if mine and not any(each.purpose == "resume" for each in shell.workspace.messages):
+        text = f"✓ {counted(len(mine), 'handoff')} pending"
+        return Notice(text, GOOD, ("edit_handoff", "resume"))
+    return None

@@ -26,7 +26,8 @@ def columns(part: Part, sections: Sequence[Section], width: int, *, live: bool) 
     for title, offers in sections:
         labels = [" ".join(offer.labels[: 1 if live else 2]) for offer in offers]
         key_width = max(map(len, labels), default=0)
-        entries += [[], [Span(title, HEADING)]] if entries else [[Span(title, HEADING)]]
+        if title:
+            entries += [[], [Span(title, HEADING)]] if entries else [[Span(title, HEADING)]]
         for offer, label in zip(offers, labels, strict=True):
             row = [Span(f"{label:<{key_width}}  ", KEY), Span(offer.binding.description)]
             if label:
@@ -64,13 +65,18 @@ def prefixed_sections(part: Part) -> list[Section]:
 class PrefixChoices(Part, Board):
     DEFAULT_CSS = """
     PrefixChoices {
-        layer: choices; dock: bottom; margin-bottom: 1; height: auto; max-height: 90%;
+        layer: choices; dock: bottom; margin-bottom: 1; height: auto; max-height: 100%;
         padding: 0 1; border: round ansi_blue; background: ansi_default;
     }
     """
 
     def rows(self, width: int) -> list[Row]:
-        return columns(self, prefixed_sections(self), width, live=True)
+        room, sections = self.shell.size.height - 3, prefixed_sections(self)
+        rows = columns(self, sections, width, live=True)
+        if len(rows) > room:  # without the headings, then
+            offers = [offer for _, group in sections for offer in group]
+            rows = columns(self, [("", offers)], width, live=True)
+        return rows[:room]
 
 
 class KeyTable(Part, Board):

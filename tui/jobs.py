@@ -1,10 +1,14 @@
 """Blocking work on threads, with its results handed back to the interface in order."""
 
 import threading
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from textual.dom import DOMNode
+
+if TYPE_CHECKING:
+    from tui.app import Shell
 
 LEAVING_PATIENCE_SECONDS = 5
 
@@ -59,3 +63,26 @@ class Jobs:
             self.start(following)
         wanted = job.owner.is_attached or isinstance(value, Exception)
         return callback(value) if callback and wanted else None
+
+
+def keep_watching(
+    shell: "Shell",
+    folders: Callable[[], Iterable[Path]],
+    changed: Callable[[set[Path]], object],
+    stop: threading.Event,
+) -> None:
+    """Follow the folders on a thread, calling `changed` on the interface's, until `stop` is set."""
+
+    def deliver(paths: set[Path]) -> object:
+        return None if stop.is_set() else changed(paths)
+
+    def watch() -> None:
+        from state.watch import follow
+
+        try:
+            follow(folders, lambda paths: shell.soon(deliver, paths), stop)
+        except Exception as error:
+            shell.soon(deliver, set())
+            shell.soon(shell.report, error)
+
+    threading.Thread(target=watch, name="follow").start()

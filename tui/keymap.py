@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from textual.binding import Binding
 from textual.dom import DOMNode
+from textual.keys import Keys
 from textual.screen import Screen
 
 from tui.settings import Settings
@@ -24,65 +25,76 @@ def _bind(keys: str, action: str, description: str, hint: bool = False) -> Bindi
 # is reached from the palette, or given one in config.
 COMMANDS: dict[str, list[Binding]] = {
     "Handoffs": [
-        _bind("o", "work.orchestrator", "orchestrator"),
-        _bind("n", "work.new_subtask", "new subtask", hint=True),
-        _bind("g", "work.log_progress", "log progress"),
-        _bind("c", "work.complete", "complete", hint=True),
-        _bind("e", "work.edit_handoff", "read or edit a handoff"),
-        _bind("r", "work.resume", "return handoffs", hint=True),
+        _bind("o", "agents.orchestrator", "orchestrator"),
+        _bind("n", "agents.new_subtask", "new subtask", hint=True),
+        _bind("g", "handoffs.log_progress", "log progress"),
+        _bind("c", "handoffs.complete", "complete", hint=True),
+        _bind("e", "handoffs.edit_handoff", "read, edit handoff"),
+        _bind("r", "handoffs.resume", "return handoffs", hint=True),
         _bind("m", "inbox.messages", "waiting messages"),
         _bind("a", "inbox.proposals", "answer a proposal"),
         _bind(".", "workspace.next_alert", "next needing you", hint=True),
+        _bind("W", "panes.worktree", "merge worktree"),
+        _bind("", "handoffs.from_transcript", "complete from the transcript"),
     ],
     "Panes": [
         _bind("h,left", "panes.previous", "previous pane"),
-        _bind("l,right", "panes.next", "next pane"),
+        _bind("l,right", "panes.following", "next pane"),
         _bind("semicolon", "panes.last", "last pane"),
+        _bind("j", "panes.go_to", "go to a pane"),
         _bind("w", "panes.tree", "go to the tree"),
         _bind("t", "panes.shell", "new shell"),
         _bind("[", "panes.copy_mode", "scroll and copy"),
         _bind("comma", "panes.rename", "rename pane"),
         _bind("x", "panes.close", "close pane"),
         _bind("A", "panes.attach", "attach, full screen"),
-        _bind("", "panes.new", "new pane with a harness"),
     ],
     "Layout": [
         _bind("|", "panes.split_right", "split right"),
         _bind("-", "panes.split_down", "split down"),
-        _bind("z", "workspace.zoom", "zoom"),
-        _bind("v", "workspace.beside", "view beside the panes"),
-        _bind("tab", "workspace.other_side", "other side"),
-        _bind("b", "panes.sidebar", "show or hide the tree"),
-        _bind("<", "panes.move_left", "move tab left"),
-        _bind(">", "panes.move_right", "move tab right"),
+        _bind("J", "panes.join", "join another pane"),
         _bind("!", "panes.unsplit", "pane to its own tab"),
+        _bind("z", "workspace.zoom", "zoom"),
         _bind("plus,equals_sign", "panes.grow", "grow pane"),
         _bind("_", "panes.shrink", "shrink pane"),
+        _bind("<", "panes.move_left", "move tab left"),
+        _bind(">", "panes.move_right", "move tab right"),
+        _bind("v", "workspace.beside", "view beside panes"),
+        _bind("tab", "workspace.other_side", "other side"),
+        _bind("b", "panes.sidebar", "show or hide tree"),
     ],
     "Conversations": [
         _bind("T", "history.transcript", "transcript"),
         _bind("y", "history.copy_reply", "copy last reply"),
         _bind("Y", "history.copy_code", "copy a code block"),
+        _bind("/", "agents.slash", "slash command"),
         _bind("s", "history.past_sessions", "past sessions"),
         _bind("f", "history.fork", "fork"),
         _bind("L", "history.reload", "reload transcript"),
-        _bind("R", "history.restore", "restore panes"),
-        _bind("O", "work.new_orchestrator", "another orchestrator"),
-        _bind("W", "work.worktree", "merge or rebase worktree"),
+        _bind("R", "history.restore", "restore"),
+        _bind("O", "agents.new_orchestrator", "new orchestrator"),
+        _bind("N", "agents.new_agent", "new agent pane"),
     ],
     "Workspace": [
         *(
             Binding(view.key, f"app.view('{name}')", view.title, False, id=f"workspace.{name}")
             for name, view in VIEWS.items()
         ),
-        _bind("p", "workspace.projects", "switch project"),
+        _bind("p", "projects.projects", "switch project"),
         _bind(":", "app.palette", "palette"),
         _bind("?", "app.help", "keys", hint=True),
-        _bind("q", "app.leave", "leave, all still running"),
+        _bind("q", "app.leave", "leave, all running"),
         _bind("", "workspace.choose_theme", "try a theme"),
         _bind("", "inbox.trust", "trust this project's config"),
     ],
 }
+
+
+def command(name: str) -> Binding:
+    """The command whose id is `workspace.NAME`."""
+    wanted = f"workspace.{name}"
+    return next(each for group in COMMANDS.values() for each in group if each.id == wanted)
+
 
 _NAMES = {
     mark: next(iter(Binding.make_bindings([Binding(mark, "")]))).key
@@ -128,13 +140,21 @@ def key_names(keys: str) -> list[str]:
     return names
 
 
+def _is_key(key: str) -> bool:
+    *modifiers, name = key.split("+")
+    named = len(name) == 1 or name in _LABELS or name in {each.value for each in Keys}
+    return named and set(modifiers) <= {"ctrl", "alt", "shift", "super"}
+
+
 class Keymap:
     def __init__(self, settings: Settings) -> None:
         self.changed: dict[str, list[str]] = {}
         for name, value in settings.keys.items():
             pairs = {name: value} if isinstance(value, str) else _nested(name, value)
             self.changed |= {id: key_names(keys) for id, keys in pairs.items()}
-        self.prefixes = self.changed.pop(PREFIX_ID, None) or key_names(DEFAULT_PREFIX)
+        # A mistyped prefix must not lock the user into a pane.
+        prefixes = list(filter(_is_key, self.changed.get(PREFIX_ID, ())))
+        self.prefixes = prefixes or key_names(DEFAULT_PREFIX)
         self.prefix_label = key_label(self.prefixes[0])
         bindings = [binding for group in COMMANDS.values() for binding in group]
         # The user's keys come last, and so take a key from its default owner.
@@ -143,6 +163,15 @@ class Keymap:
             for binding in sorted(bindings, key=lambda each: each.id in self.changed)
             for key in self.changed.get(binding.id or "", key_names(binding.key))
         }
+
+    def mistakes(self) -> list[str]:
+        """What is wrong with the keys in config. The ids of views are known only once they load."""
+        known = {PREFIX_ID, *(binding.id for group in COMMANDS.values() for binding in group)}
+        ours = [id for id in self.changed if id.startswith("workspace.") or "." not in id]
+        found = [f"keys.{id} is no action; see docs/keys.md" for id in ours if id not in known]
+        for id, keys in self.changed.items():
+            found += [f"keys.{id}: `{key}` is no key" for key in keys if not _is_key(key)]
+        return found
 
     def offers(self, bindings: Iterable[Binding]) -> list[Offer]:
         return [

@@ -1,9 +1,74 @@
-"""Starting the app."""
+"""Starting the app, and starting it again on each project that the user switches to."""
 
+import gc
+import os
+import sys
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from flows.workspace import snapshot
+from state.config import load
+from state.errors import WipdeckError
+from state.project import find_project
 from state.types.project import Project
+from state.types.workspace import Workspace
+from tui.layout import LAYOUTS, Layout
+from tui.settings import Settings
+from tui.views import SESSIONS, VIEWS
+
+if TYPE_CHECKING:
+    from tui.app import Departure
+
+# A thread that reads a store or a diff gives way to a key after this long.
+THREAD_TURN_SECONDS = 0.0005
 
 
-def run(project: Project, guide=None) -> None:
+def run(project: Project, guide: Callable[[Workspace], str] | None = None) -> None:
+    gc.disable()  # until the first frame: start-up makes much that lasts, and little garbage
+    sys.setswitchinterval(THREAD_TURN_SECONDS)
+    pane = None
+    while departure := _run_once(project, pane, guide):
+        project, pane = find_project(departure[0]), departure[1]
+        os.chdir(project.checkout)
+
+
+def _run_once(
+    project: Project, pane: str | None, guide: Callable[[Workspace], str] | None
+) -> "Departure | None":
     from tui.app import Shell
+    from tui.themes import load_theme
 
-    Shell(project, guide=guide).run()
+    settings, theme, complaints = Settings(), {}, []
+    try:
+        settings = load(project, Settings)
+        theme = load_theme(settings.theme, settings)
+    except WipdeckError as error:
+        complaints.append(str(error))
+    shell = Shell(
+        project,
+        settings=settings,
+        theme=theme,
+        layout=_last_layout(project, pane),
+        workspace=snapshot(project),
+        connect=True,
+        complaints=complaints,
+        guide=guide,
+    )
+    try:
+        shell.run()
+    finally:
+        shell.live.stop()
+    LAYOUTS.put(project.key, "", shell.layout)
+    shell.jobs.finish_actions()
+    if shell.return_code:
+        sys.exit(shell.return_code)
+    return shell.departure
+
+
+def _last_layout(project: Project, pane: str | None) -> Layout:
+    layout = LAYOUTS.get(project.key, "") or Layout()
+    if pane or layout.view not in VIEWS:
+        layout = replace(layout, view=SESSIONS, pane=pane or layout.pane)
+    return layout if layout.beside in VIEWS else replace(layout, beside=None)

@@ -10,6 +10,7 @@ from state.errors import WipdeckError
 from state.paths import state_dir
 
 MAX_LOG_BYTES = 1 << 20
+_DRAWING = ("render_lines", "get_content_height", "get_content_width")
 
 
 def is_expected(error: BaseException) -> bool:
@@ -37,6 +38,6 @@ def failed_to_draw(error: BaseException) -> Widget | None:
     """The widget whose drawing raised, which the screen would ask to draw again and again."""
     for frame, _ in traceback.walk_tb(error.__traceback__):
         widget = frame.f_locals.get("self")
-        if frame.f_code.co_name == "render_lines" and isinstance(widget, Widget):
+        if frame.f_code.co_name in _DRAWING and isinstance(widget, Widget):
             return widget
     return None

@@ -1,5 +1,7 @@
 """The space between the bars: one view, or the panes with a view beside them."""
 
+from collections.abc import Callable
+
 from textual.app import ComposeResult
 from textual.widget import Widget
 from textual.widgets import Static
@@ -38,6 +40,9 @@ class Stage(Part, Widget):
     def current(self) -> str:
         return self.shell.layout.view
 
+    def is_current(self, view: View) -> bool:
+        return self.views.get(self.current) is view
+
     @property
     def showing(self) -> tuple[str, ...]:
         layout = self.shell.layout
@@ -61,6 +66,7 @@ class Stage(Part, Widget):
                 view.call_after_refresh(view.wake)
             else:
                 view.rest()
+        self.shell.state_changed()
         current = self.views[self.current]
         if not self.screen.focused or current not in self.screen.focused.ancestors_with_self:
             current.take_keys()
@@ -73,6 +79,15 @@ class Stage(Part, Widget):
         self.views[name] = view
         view.display = name in self.showing
         await (self.mount(view, before=0) if name == SESSIONS else self.mount(view))
+
+    def tell(self, call: Callable[[View], object]) -> None:
+        """Pass news to each view. One that cannot take it keeps it from none of the others."""
+        for view in list(self.views.values()):
+            try:
+                if view.is_mounted:
+                    call(view)
+            except Exception as error:
+                self.shell.report(error)
 
     def name_of(self, widget: Widget) -> str | None:
         around = widget.ancestors_with_self

@@ -59,6 +59,7 @@ class Dialog(Part, ModalScreen[Answer], inherit_bindings=False):
     Dialog DialogHints { dock: bottom; height: 1; }
     Dialog .gap { height: 1; }
     Dialog .muted { text-style: dim; }
+    Dialog .warning { color: ansi_yellow; }
     Dialog .error { color: ansi_red; }
     Dialog.-short .gap, Dialog.-tiny DialogHints { display: none; }
     Dialog.-short.-large > #box { height: 100%; }

@@ -58,12 +58,22 @@ class Menu(Dialog[Answer]):
     ]
 
     def __init__(
-        self, title: str, text: str, options: Sequence[Option[Answer]], *, cursor: int = 0
+        self,
+        title: str,
+        text: str,
+        options: Sequence[Option[Answer]],
+        *,
+        cursor: int = 0,
+        warning: str = "",
     ) -> None:
         super().__init__(title)
         self.text, self.options, self.cursor = text, options, cursor
+        self._warning = warning
 
     def body(self) -> ComposeResult:
+        if self._warning:
+            yield Prose(self._warning, classes="warning")
+            yield Static(classes="gap")
         if self.text:
             yield Passage(Prose(self.text))
             yield Static(classes="gap")

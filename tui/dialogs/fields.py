@@ -28,8 +28,8 @@ class TextLine(Input):
     }
     """
 
-    def __init__(self, value: str = "", placeholder: str = "") -> None:
-        super().__init__(one_line(value), placeholder, select_on_focus=False, compact=True)
+    def __init__(self, value: str = "", placeholder: str = "", selected: bool = False) -> None:
+        super().__init__(one_line(value), placeholder, select_on_focus=selected, compact=True)
         self.set_reactive(Input.cursor_blink, False)
 
     def _on_paste(self, event: events.Paste) -> None:
@@ -147,9 +147,16 @@ class Line(Field):
     control: TextLine
 
     def __init__(
-        self, key: str, label: str, value: str = "", *, hint: str = "", required: bool = False
+        self,
+        key: str,
+        label: str,
+        value: str = "",
+        *,
+        hint: str = "",
+        required: bool = False,
+        selected: bool = False,
     ) -> None:
-        super().__init__(key, label, TextLine(value, hint), required)
+        super().__init__(key, label, TextLine(value, hint, selected), required)
 
     @property
     def value(self) -> str:
@@ -177,14 +184,17 @@ class Area(Field):
 class Pick(Field):
     control: Switch
 
-    def __init__(self, key: str, label: str, options: Sequence[str], value: str = "") -> None:
-        super().__init__(
-            key, label, Switch(options, options.index(value) if value in options else 0)
-        )
+    def __init__(
+        self, key: str, label: str, options: Sequence[str], value: str = "", *, blank: str = "none"
+    ) -> None:
+        """An empty option is shown as `blank`."""
+        index = options.index(value) if value in options else 0
+        super().__init__(key, label, Switch([each or blank for each in options], index))
+        self._options = options
 
     @property
     def value(self) -> str:
-        return self.control.options[self.control.index] if self.control.options else ""
+        return self._options[self.control.index] if self._options else ""
 
 
 class Tick(Field):

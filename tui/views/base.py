@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from textual import events
 from textual.binding import Binding, BindingType
@@ -13,6 +13,7 @@ from textual.widget import Widget
 
 from state.types.workspace import Workspace
 from tui.bars import HintLine
+from tui.jobs import keep_watching
 from tui.part import Part
 
 NARROW_COLUMNS = 90
@@ -53,6 +54,9 @@ class View(Part, Widget):
     def workspace_changed(self, workspace: Workspace) -> None:
         """Called while the view is on screen, when panes, messages or proposals change."""
 
+    def state_changed(self) -> None:
+        """Called, on screen or not, when the shell's workspace, status or layout changes."""
+
     def take_keys(self) -> None:
         """Focus what last had the keys, else the first widget that can have them."""
         chain = [each for each in self.screen.focus_chain if self in each.ancestors_with_self]
@@ -91,23 +95,13 @@ class View(Part, Widget):
             self.hidden()
 
     def _start(self, following: Following) -> None:
-        shell, stop = self.shell, threading.Event()
-        following.stop, following.has_read = stop, False
+        following.stop, following.has_read = threading.Event(), False
 
         def deliver(paths: set[Path]) -> object:
             following.has_read = True
-            return None if stop.is_set() else following.changed(paths)
+            return following.changed(paths)
 
-        def watch() -> None:
-            from state.watch import follow
-
-            try:
-                follow(following.folders, lambda paths: shell.soon(deliver, paths), stop)
-            except Exception as error:
-                shell.soon(deliver, set())
-                shell.soon(shell.report, error)
-
-        threading.Thread(target=watch, name="follow").start()
+        keep_watching(self.shell, following.folders, deliver, following.stop)
 
     def on_descendant_focus(self, event: events.DescendantFocus) -> None:
         self._last_focused = event.widget
@@ -120,7 +114,7 @@ class View(Part, Widget):
             each.stop.set()
 
 
-class Page(Part, Screen[None]):
+class Page(Part, Screen[Any]):
     """A whole screen above the views, with the hint line. Show it with `ask`."""
 
     BINDINGS: ClassVar[list[BindingType]] = [

@@ -4,6 +4,7 @@ import os
 from argparse import SUPPRESS
 from pathlib import Path
 
+from harness.process import PANE_VARIABLE
 from state.errors import WipdeckError
 from state.project import find_project
 from wipdeck.command import Call, Result, arg, command
@@ -19,14 +20,25 @@ from wipdeck.commands import MODULES
 )
 def open_workspace(call: Call) -> Result:
     """Open the project's workspace. `wipdeck` and `wipdeck DIR` do the same."""
-    from tui.launch import run
-
     if call.directory and not os.path.exists(call.directory) and os.sep not in call.directory:
         raise WipdeckError(_mistyped(call.directory))
     if call.rest:
         raise WipdeckError(f"only one folder can be opened, not also {call.rest[0]!r}")
-    run(find_project(Path(call.directory) if call.directory else None))
+    project = find_project(Path(call.directory) if call.directory else None)
+    check_terminal()
+    from tui.launch import run
+
+    run(project)
     return Result(None, "")
+
+
+def check_terminal() -> None:
+    if os.environ.get(PANE_VARIABLE):
+        raise WipdeckError(
+            "this is a pane of wipdeck already; press Ctrl+\\ then p to open another project"
+        )
+    if not (os.isatty(0) and os.isatty(1)):
+        raise WipdeckError("the workspace needs a terminal; see `wipdeck --help` for the commands")
 
 
 def _mistyped(word: str) -> str:

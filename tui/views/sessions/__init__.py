@@ -1,5 +1,3 @@
-from tui.views.base import View
+from tui.views.sessions.view import SessionsView
 
-
-class SessionsView(View, can_focus=True):
-    pass
+__all__ = ["SessionsView"]

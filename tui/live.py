@@ -1,0 +1,273 @@
+"""Keeping what the workspace shows up to date with the host, the records and the project's files."""
+
+import threading
+import time
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from functools import partial
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from msgspec.structs import replace
+from textual.timer import Timer
+
+from flows.attention import mark_seen
+from flows.delivery import MESSAGES
+from flows.members import MEMBERS
+from flows.workspace import snapshot
+from harness.host.protocol import RecordsChanged
+from state.errors import WipdeckError
+from state.types.panes import Pane
+from state.types.workspace import Member, Message, Seat, Workspace
+from tui.jobs import keep_watching
+from tui.layout import LAYOUTS
+from tui.terminal.link import HostLost
+from tui.views import VIEWS
+
+if TYPE_CHECKING:
+    from flows.sessions import SessionTrees
+    from tui.app import Shell
+
+# Long enough for the first keys to be echoed before any thread competes with them.
+SETTLE_SECONDS = 0.25
+# Stores are read this often while a pane works, and a little longer, since they trail it.
+STORE_SECONDS, STORE_TRAIL_SECONDS = 1.0, 3.0
+# A build that writes without pause has its changes counted no more often than this.
+GIT_SECONDS = 1.0
+LAYOUT_SECONDS = 0.1
+RECONNECT_SECONDS = 1.0
+AGE_SECONDS = 60
+# Imported in the background, so that their keys answer at once.
+WARMED = ("tui.actions.panes", "tui.actions.workspace", *(f"tui.views.{name}" for name in VIEWS))
+
+
+class Live:
+    def __init__(self, shell: "Shell") -> None:
+        self._shell = shell
+        self._panes = {seat.member.id: seat.pane for seat in shell.workspace.seats if seat.pane}
+        self._adoptions = 0
+        self._stop = threading.Event()
+        self._trees: SessionTrees | None = None
+        self._timers: dict[str, Timer] = {}
+        self._read_stores_until = 0.0
+        self._settled = False
+
+    async def start(self) -> None:
+        self._shell.set_timer(SETTLE_SECONDS, self._settle)
+        await self._follow_host()
+        if any(seat.pane is None for seat in self._shell.workspace.seats):
+            self._shell.act("history.restore_all")
+
+    def stop(self) -> None:
+        self._stop.set()
+
+    def _settle(self) -> None:
+        shell, self._settled = self._shell, True
+        keep_watching(shell, self._folders, self._files_changed, self._stop)
+        self._stores_changed()
+        self.records_changed()  # whatever came between the first read and following the host
+        shell.set_interval(AGE_SECONDS, self._redraw_ages)
+        shell.desk.job(self._warm_up, self._greet, group="warm")
+
+    def _warm_up(self) -> bool:
+        from state.trust import needs_trust
+
+        for module in WARMED:
+            with suppress(Exception):  # it is reported when it is used
+                import_module(module)
+        return needs_trust(self._shell.project)
+
+    def _greet(self, needs_trust: bool) -> object:
+        return self._shell.perform("inbox.trust") if needs_trust else None
+
+    def _redraw_ages(self) -> None:
+        if self._shell.status.families and self._shell.panes_on_screen:
+            self._shell.sessions.sidebar.redraw_ages()
+
+    def save_layout(self) -> None:
+        shell = self._shell
+
+        def save() -> None:
+            shell.desk.job(
+                partial(LAYOUTS.put, shell.project.key, "", shell.layout), group="layout"
+            )
+
+        if self._settled:
+            self._soon("layout", LAYOUT_SECONDS, save)
+
+    def _soon(self, name: str, seconds: float, call: Callable[[], object]) -> None:
+        """One call, however often it is asked for meanwhile."""
+
+        def due() -> object:
+            del self._timers[name]
+            return call()
+
+        if name not in self._timers:
+            self._timers[name] = self._shell.set_timer(seconds, due)
+
+    # Panes and records
+
+    async def _follow_host(self) -> None:
+        try:
+            await self._shell.link.open(self._host_said)
+        except WipdeckError as error:
+            self._shell.report(error)
+        else:
+            self._panes_changed(self._shell.link.panes.values())
+
+    def _host_said(self, event: object) -> None:
+        if isinstance(event, RecordsChanged):
+            self.records_changed()
+        elif isinstance(event, HostLost):
+            self._panes_changed(())
+            self._soon("host", RECONNECT_SECONDS, self._follow_host)
+        else:
+            self._panes_changed(self._shell.link.panes.values())
+
+    def _panes_changed(self, panes: Iterable[Pane]) -> None:
+        # Less what changes all the time, and nothing here shows.
+        now = {pane.id: replace(pane, title="", cols=0, rows=0, draft=False) for pane in panes}
+        before, self._panes = self._panes, now
+        if now != before:
+            self._show(self._shell.workspace)
+            self._stores_changed()
+        if now.keys() != before.keys():
+            self.records_changed()
+
+    def records_changed(self) -> None:
+        shell = self._shell
+        read = partial(self._read_records, list(self._panes.values()), shell.workspace.messages)
+        shell.desk.job(read, partial(self._records_read, self._adoptions), group="records")
+
+    def _read_records(
+        self, panes: list[Pane], known: Iterable[Message]
+    ) -> tuple[Workspace, list[Message]]:
+        workspace = snapshot(self._shell.project, panes)
+        gone = {each.id for each in known} - {each.id for each in workspace.messages}
+        ended = (MESSAGES.get(self._shell.project.key, id) for id in gone)
+        return workspace, [message for message in ended if message]
+
+    def _records_read(self, adoptions: int, found: tuple[Workspace, list[Message]]) -> None:
+        if adoptions != self._adoptions:
+            self.records_changed()  # read before what was adopted had been recorded
+            return
+        workspace, ended = found
+        before = self._shell.workspace
+        self._show(workspace)
+        for message in ended:
+            if any(message.id == each.id for each in before.messages):
+                self._shell.act("inbox.tell_outcome", message)
+        if [seat.member for seat in before.seats] != [seat.member for seat in workspace.seats]:
+            self._stores_changed()
+        if self._settled:
+            self._read_project()
+
+    def adopt(self, made: Seat | Message) -> None:
+        """Show at once what an action has just made."""
+        self._adoptions += 1
+        workspace = self._shell.workspace
+        if isinstance(made, Message):
+            messages = {each.id: each for each in (made, *workspace.messages)}
+            workspace = replace(workspace, messages=tuple(messages.values()))
+        else:
+            seats = {seat.member.id: seat for seat in (*workspace.seats, made)}
+            workspace = replace(workspace, seats=tuple(seats.values()))
+            known = self._panes.get(made.member.id)
+            if made.pane and not (known and known.pid == made.pane.pid):
+                self._panes[made.member.id] = made.pane
+        self._show(workspace)
+        self.records_changed()
+
+    def _show(self, workspace: Workspace) -> None:
+        seats = tuple(Seat(s.member, self._panes.get(s.member.id)) for s in workspace.seats)
+        self._shell.change_workspace(replace(workspace, seats=seats))
+        for seat in seats:
+            if seat.pane and seat.pane.exit_code == 0 and _is_shell(seat.member):
+                self._shell.act("panes.close_now", seat.member)
+
+    def note_seen(self, in_view: list[str]) -> None:
+        alerts = [a for a in self._shell.workspace.alerts if a.pane in in_view and not a.seen]
+        if alerts:
+            self._shell.desk.job(lambda: [mark_seen(each) for each in alerts], group="seen")
+
+    # The harnesses' stores
+
+    def _stores_changed(self) -> None:
+        self._read_stores_until = time.monotonic() + STORE_TRAIL_SECONDS
+        if self._settled:
+            self._read_stores()
+
+    def _read_stores(self) -> None:
+        members = [seat.member for seat in self._shell.workspace.seats]
+        if any(member.session_id for member in members) or self._shell.status.families:
+            self._shell.desk.job(
+                partial(self._families, members), self._stores_read, group="stores"
+            )
+
+    def _families(self, members: list[Member]) -> dict[str, Any]:
+        from flows.sessions import SessionTrees
+
+        project, ids = self._shell.project, {member.id for member in members}
+        closed = tuple(m for m in MEMBERS.all(project.key) if m.closed and m.parent in ids)
+        self._trees = self._trees or SessionTrees(project)
+        return {"families": self._trees.read([*members, *closed]), "closed": closed}
+
+    def _stores_read(self, found: dict[str, Any]) -> None:
+        self._shell.change_status(**found)
+        busy = any(seat.state == "working" for seat in self._shell.workspace.seats)
+        if busy or time.monotonic() < self._read_stores_until:
+            self._soon("stores", STORE_SECONDS, self._read_stores)
+
+    # The project's files
+
+    def _folders(self) -> list[Path]:
+        from state.git.facts import watched_folders as git_folders
+        from state.plans.location import PENDING, plans_dir
+        from state.wip.folders import watched_folders as task_folders
+
+        project = self._shell.project
+        return [*git_folders(project), *task_folders(project), plans_dir(project) / PENDING]
+
+    def _files_changed(self, paths: set[Path]) -> None:
+        self._read_project()
+        if paths:
+            self._soon("git", GIT_SECONDS, self._read_git)
+        else:
+            self._read_git()
+
+    def _read_project(self) -> None:
+        tasks = {seat.member.task for seat in self._shell.workspace.seats}
+        self._shell.desk.job(partial(self._project_facts, tasks), self._read, group="project")
+
+    def _project_facts(self, task_ids: set[str | None]) -> dict[str, Any]:
+        from state.plans.handoffs import pending_handoffs
+        from state.trust import needs_trust
+        from state.wip.reading import active_task, find_task
+
+        project = self._shell.project
+        tasks = {id: find_task(project, id) for id in task_ids if id}
+        return {
+            "handoffs": tuple(pending_handoffs(project)),
+            "untrusted": needs_trust(project),
+            "tasks": {id: t for id, t in [*tasks.items(), (None, active_task(project))] if t},
+        }
+
+    def _read_git(self) -> None:
+        self._shell.desk.job(self._git_facts, self._read, group="git")
+
+    def _git_facts(self) -> dict[str, Any]:
+        from state.git.facts import branch_name, change_count
+
+        project = self._shell.project
+        try:
+            return {"branch": branch_name(project) or "", "changes": change_count(project)}
+        except WipdeckError:
+            return {"branch": "", "changes": 0}  # the Diff view names the cause
+
+    def _read(self, found: dict[str, Any]) -> None:
+        self._shell.change_status(**found)
+
+
+def _is_shell(member: Member) -> bool:
+    return not member.harness and not member.arguments
