@@ -60,5 +60,6 @@ async def _serve(listener: socket.socket, folder: Path, command: list[str]) -> N
     (folder / SOCKET).unlink(missing_ok=True)
     server.close()
     await companion.stop()  # first, so that it records no pane as having exited by itself
-    await asyncio.gather(*(pane.close() for pane in deck.panes.values()))
+    panes, deck.panes = deck.panes, {}
+    await asyncio.gather(*(pane.close() for pane in panes.values()))
     deck.agent.close()
