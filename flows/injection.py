@@ -10,6 +10,7 @@ from flows.slash import injected_commands
 from flows.team.roles import role_named
 from flows.team.rules import instructions
 from harness.adapter import Adapter, Injection
+from harness.guard.launch import guard_command
 from harness.process import python_module
 from state.errors import WipdeckError
 from state.plans.context import project_context
@@ -27,12 +28,8 @@ def injection_for(
         mcp_tools=tuple(tools(workflow=workflow)),
         slash_commands=injected_commands(project, workflow=workflow),
         hook_command=tuple(python_module("wipdeck.hook")),
-        guard_command=guard_command(project),
+        guard_command=guard_command(member.directory),
     )
-
-
-def guard_command(project: Project) -> tuple[str, ...]:
-    return ()
 
 
 def briefing(project: Project, member: Member, adapter: Adapter, env: Mapping[str, str]) -> str:

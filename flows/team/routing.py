@@ -8,10 +8,8 @@ from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
-from state.stores.prices import estimate_cost
 
 from flows.delivery import check_prompt
-from flows.injection import guard_command
 from flows.team.calls import record_call
 from flows.team.models import Model, Team, family_of
 from flows.team.roles import Role, role_named
@@ -20,7 +18,9 @@ from flows.team.stillness import TreeWatch
 from harness import headless
 from harness.adapter import HeadlessRequest, Reply
 from harness.adapters import adapter_for
+from harness.guard.launch import guard_command
 from state.errors import Refused, WipdeckError
+from state.stores.prices import estimate_cost
 from state.types.project import Project
 from state.types.text import one_line, redacted
 from state.types.workspace import RoleCall
@@ -144,7 +144,7 @@ class _Asking:
             attachments=tuple(map(os.path.abspath, question.attachments)),
             resume=question.resume,
             schema=question.schema,
-            guard_command=guard_command(self._project),
+            guard_command=guard_command(question.directory),
         )
         call, reply = self._begin(model, deadline), Reply(error="it could not be started")
         try:

@@ -11,7 +11,7 @@ from harness.guard.findings import Findings
 from harness.guard.places import Places
 from harness.guard.policy import Policy
 from harness.guard.readers import check_reader, with_subcommand
-from harness.guard.rules import allows, catches
+from harness.guard.rules import allows, catches, may_catch, names_program
 from harness.guard.special import HANDLERS
 from harness.guard.syntax import MAX_DEPTH
 from harness.guard.values import Stream, Word
@@ -64,12 +64,13 @@ class Commands:
     def apply_rules(self, words: list[Word], call: Call) -> None:
         """The rules that deny or force a prompt."""
         spelled = _spelled(words)
+        flags = self._policy.programs.get(call.name, {}).get("flags", ())
         for rule in self._policy.deny:
-            if catches(rule, spelled):
+            if catches(rule, spelled, flags):
                 raise Forbidden(rule.reason)
         check_dangers(call)
         for rule in self._policy.confirm:
-            if catches(rule, spelled):
+            if catches(rule, spelled, flags):
                 self._findings.add("confirm", rule.reason)
 
     def _prove_or_excuse(self, words: list[Word], call: Call) -> Stream | None:
@@ -77,9 +78,9 @@ class Commands:
             output = self._prove(words, call)
         except Unproven as doubt:
             self._look_inside(call)
+            self._check_no_secret_named(call)
             if isinstance(doubt, Sensitive):
                 raise
-            self._check_no_secret_named(call)
             self._excuse(words, call, doubt)
             return None
         if any(word.text is None for word in words):
@@ -122,10 +123,12 @@ class Commands:
 
     def _check_no_rule_may_catch(self, words: list[Word], call: Call) -> None:
         """A word that is not known may be the very one that a rule of the user's denies."""
-        for rule in self._policy.deny:
-            may_catch = catches(rule, _spelled(words), unknown_matches=True)
-            if may_catch and (call.name != "git" or _spelled(words)[1:2] == rule.words[1:2]):
-                raise Unproven(f"a deny rule may apply: {rule.reason}")
+        spelled = [
+            each for word in words for each in ([None] if word.values is None else word.values)
+        ]
+        for rule in (*self._policy.deny, *self._policy.confirm):
+            if names_program(rule, call.name) and (None in spelled or may_catch(rule, spelled)):
+                raise Unproven(f"a rule may apply: {rule.reason}")
 
     def _check_no_secret_named(self, call: Call) -> None:
         secret = None

@@ -28,7 +28,7 @@ def expand(
     if (text := joined.text) is None:
         bare = "".join(part.text for part in word if part.kind == "text" and not part.quoted)
         if re.search(r"[*?\[{~]", bare):
-            return [UNKNOWN]
+            return [UNKNOWN._replace(pattern="a glob")]
         return [_shown(joined)]
     if not text and not any(part.quoted for part in word):
         return []
@@ -56,6 +56,8 @@ def _piece(part: Part, value: Word) -> Word:
         return Word(None, single=part.quoted)
     if part.quoted and not value.single:
         return Word(None)  # several lines as one word
+    if not part.quoted and value.text and not re.search(r"[\s\\{},~=]", value.text):
+        return value  # bash matches a glob in it to files
     if not part.quoted and any(re.search(_SPLITS, each) for each in value.values):
         return UNKNOWN
     vanishes = not part.quoted and len(value.values) > 1 and "" in value.values

@@ -201,7 +201,11 @@ class _Judge:
         def value_of(part: Part) -> Word:
             return self._value(part, shell)
 
-        return [each for word in words for each in expand(word, value_of, self._places, shell.cwd)]
+        found = [each for word in words for each in expand(word, value_of, self._places, shell.cwd)]
+        for word in found:
+            if word.pattern and word.values is None:  # even `echo` would list what it matches
+                self._findings.add("ask", f"{word.pattern} is not known to stay in the project")
+        return found
 
     def _whole(self, word: RawWord, shell: Shell) -> Word:
         return expand_whole(word, lambda part: self._value(part, shell))

@@ -14,12 +14,13 @@ def allows(rule: Rule, words: Words) -> bool:
     return None not in words and len(words) in _reach(rule.words, words, lambda _: False)
 
 
-def catches(rule: Rule, words: Words, *, unknown_matches: bool = False) -> bool:
-    """Loose: the program by any path, its options anywhere, and any words after the rule's own."""
+def catches(rule: Rule, words: Words, flags: Sequence[str] = ()) -> bool:
+    """Loose: the program by any path, its options anywhere, and any words after the rule's own.
+
+    `flags` are the program's options that are known to take no value.
+    """
     if not words[0] or not names_program(rule, os.path.basename(words[0])):
         return False
-    if unknown_matches and None in words:
-        return True
     arguments = words[1:]
     options = [word for word in rule.words[1:] if _is_option(word)]
     if not all(any(_has_option(word, option) for word in arguments) for option in options):
@@ -28,11 +29,24 @@ def catches(rule: Rule, words: Words, *, unknown_matches: bool = False) -> bool:
     def skippable(index: int) -> bool:
         """An option, or what may be its value."""
         before = arguments[index - 1] if index else None
-        takes_value = _is_option(before) and before != "--" and "=" not in (before or "")
+        takes_value = (
+            _is_option(before) and before not in ("--", *flags) and "=" not in (before or "")
+        )
         return _is_option(arguments[index]) or takes_value
 
     operands = [word for word in rule.words[1:] if not _is_option(word)]
     return bool(_reach(operands, arguments, skippable))
+
+
+def may_catch(rule: Rule, values: Words) -> bool:
+    """Whether some choice among these values could have all the rule's words."""
+    return all(
+        pattern == "*"
+        or any(
+            _has_option(v, pattern) if _is_option(pattern) else _matches(v, pattern) for v in values
+        )
+        for pattern in rule.words[1:]
+    )
 
 
 def names_program(rule: Rule, program: str) -> bool:
@@ -56,8 +70,10 @@ def _reach(patterns: list[str], words: Words, skippable: Callable[[int], bool]) 
 
 
 def _matches(word: str | None, pattern: str) -> bool:
-    if word is None or word == pattern:
-        return word is not None
+    if word is None:
+        return False
+    if pattern in (word, os.path.normpath(word)):
+        return True
     if pattern.endswith("*") and pattern[:-1].replace(".", "").isalnum():
         return word.startswith(pattern[:-1])  # spares the hook a regex for each built-in rule
     return any(mark in pattern for mark in "*?[") and fnmatchcase(word, pattern)

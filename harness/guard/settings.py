@@ -4,7 +4,6 @@ import json
 import re
 import shlex
 import tomllib
-from difflib import get_close_matches
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Annotated, Literal, TypeVar
@@ -19,6 +18,7 @@ from state.errors import WipdeckError
 from state.files import locked, read_text, write_atomic
 from state.paths import config_dir
 from state.types.project import Project
+from state.types.text import nearest
 
 Shape = TypeVar("Shape")
 
@@ -72,6 +72,21 @@ def saved_rules_file() -> Path:
     return config_dir() / "guard.toml"
 
 
+def policy_sources(project: Project) -> list[Path]:
+    """Every path, present or not, whose change can change the policy."""
+    own = [BUILT_IN_RULES, BUILT_IN_PROGRAMS, Path(__file__)]
+    paths = [*own, config_dir() / "config.toml", saved_rules_file()]
+    paths.append(project.root / config.PROJECT_CONFIG)
+    if paths[-1].exists():
+        from state.records import records_path
+        from state.trust import PROJECT_FOLDER, is_trusted
+
+        paths += [project.root / PROJECT_FOLDER, *(project.root / PROJECT_FOLDER).rglob("*")]
+        if not is_trusted(project):
+            paths += [records_path(), Path(f"{records_path()}-wal")]
+    return paths
+
+
 def load_policy(project: Project) -> Policy:
     """Unlike other settings, the lists of every level add up, so that no deny is lost."""
     built_in = tomllib.loads(read_text(BUILT_IN_RULES))
@@ -91,7 +106,7 @@ def load_policy(project: Project) -> Policy:
     )
     for path in config.config_files(project):
         policy = _with_level(policy, path, _read(path, Settings))
-    for saved in _saved().rules if policy.enabled else []:
+    for saved in _saved().rules if policy.enabled else ():
         if saved.project == project.key:
             rules = policy.allow if saved.decision == "allow" else policy.deny
             rules.append(_rule(saved.rule, saved.decision, saved_rules_file()))
@@ -205,7 +220,7 @@ def _decode(path: Path, text: str, shape: type[Shape]) -> Shape:
     except (tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
         message = str(error).replace("`$.", "`")
         if unknown := re.search(r"unknown field `(\w+)`", message):
-            shapes = (GuardSettings, UserProgram, SavedRule, SavedRules)
-            valid = [name for each in shapes for name in each.__struct_fields__]
-            message += f"; did you mean `{get_close_matches(unknown[1], valid, 1, 0)[0]}`?"
+            owner = UserProgram if "programs[" in message else GuardSettings
+            valid = (SavedRule if shape is SavedRules else owner).__struct_fields__
+            message += f"; {nearest(unknown[1], valid)}"
         raise WipdeckError(f"{path}: {message}") from None

@@ -199,7 +199,7 @@ def _ls(call: Call) -> Stream | None:
         paths = [path for word in arguments.operands or [literal(".")] for path in possible(word)]
         folders = [path for path in paths if os.path.isdir(call.places.resolve(path, call.cwd))]
         if not folders or arguments.has("-d"):
-            return paths
+            return [each for each in paths if os.path.lexists(os.path.join(call.cwd or "", each))]
         if len(paths) > 1:
             raise Unproven("what ls prints for several folders is not followed")
         entries = call.places.entries(call.places.resolve(paths[0], call.cwd))

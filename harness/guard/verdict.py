@@ -14,6 +14,10 @@ class Verdict(NamedTuple):
     rules: tuple[str, ...] = ()  # allow rules that would turn this ask into an allow
 
 
+def unreadable_rules(error: Exception) -> Verdict:
+    return Verdict("confirm", f"the guard cannot read its rules: {error}")
+
+
 class Unproven(Exception):
     """Why something cannot be shown to just read inside the project."""
 

@@ -1,5 +1,7 @@
 """Text from users, models and files, made safe to show."""
 
+import os
+import re
 from collections.abc import Iterable
 
 # Control characters become their visible pictures; C1 and bidi overrides have none.
@@ -9,6 +11,40 @@ _VISIBLE = {
     **dict.fromkeys((*range(0x80, 0xA0), *range(0x202A, 0x202F), *range(0x2066, 0x206A)), 0xFFFD),
     **dict.fromkeys(range(0xDC80, 0xDD00), 0xFFFD),  # bytes of a file name that is not UTF-8
 }
+
+MASK = "•••"
+_SECRET_NAME = r"(?i)pass(?!es|ed|ing)|pwd|secret|token|key|auth(?!or\b)|credential|cookie|dsn"
+_VALUE = r"""(?:"[^"]*"?|'[^']*'?|[^\s"';&|])+"""
+# Each mask keeps its first group. It is tried only if the text holds one of its hints.
+_MASKS = (
+    ("-----begin", r"(?s)(-----BEGIN [A-Z ]{0,30}-----).*"),
+    ("://", r"(://)[^/\s]{1,512}(?=@)"),
+    ("://", r"(://[^\s?]{1,512}\?)[^\s\"']+"),
+    ("bearer basic token", r"(?i)(\b(?:bearer|basic|authorization: token) )[^\s\"']+"),
+    (
+        "pass pwd secret token key auth credential cookie dsn",
+        r"(?i)((?:pass(?:word|wd|phrase)?|pwd|secret|token|key|auth(?:orization)?|credentials?"
+        rf"""|cookie|dsn)(?:[_-][\w-]{{0,40}})?\\?["']?[ \t]{{0,3}}[=:][ \t]{{0,3}}){_VALUE}""",
+    ),
+    (
+        "pass secret token key auth",
+        r"(?i)((?:(?:--|\w[_.:-]_?)(?:auth|api|access)?-?(?:pass|password|passphrase|secret|token"
+        rf"|key)|--auth) ){_VALUE}",
+    ),
+    (
+        "curl mysql maria sshpass login redis mongo secret zip",
+        r"(\b(?:curl|mysql\w*|mariadb|sshpass|login|redis-cli|mongo\w*|secrets?|(?:un)?zip)\b"
+        rf"[^;&|\n]{{0,300}}? (?:-[pPuab] ?|--(?:user|body|value|from-literal)[ =])){_VALUE}",
+    ),
+    (
+        "login secret passw",
+        r"(\b(?:echo|printf) )[^|\n]{1,512}(?=\|.{0,200}(?:login|secret|passw))",
+    ),
+    (
+        "sk- sk_ gh github_ glpat xox akia aiza",
+        r"\b()(?:sk[-_]|gh[pousr]_|github_pat_|glpat-|xox\w-|AKIA|AIza)[\w-]{8,}",
+    ),
+)
 
 
 def printable(text: str) -> str:
@@ -27,3 +63,24 @@ def nearest(word: str, valid: Iterable[str]) -> str:
     choices = list(valid)
     close = get_close_matches(word, choices, 1)
     return f"did you mean `{close[0]}`?" if close else f"choose from {', '.join(choices)}"
+
+
+def redacted(text: str) -> str:
+    """`text` less what looks like a key, token or password, or is one in the environment."""
+    for name, value in os.environ.items():
+        is_path = value.startswith("/")
+        if len(value) >= 6 and value in text and not is_path and re.search(_SECRET_NAME, name):
+            text = text.replace(value, MASK)
+    lowered = text.lower()
+    for hints, pattern in _MASKS:
+        if any(hint in lowered for hint in hints.split()):
+            text = re.sub(pattern, rf"\1{MASK}", text)
+    return re.sub(r"[\w+=-]{20,}", _masked_if_random, text)
+
+
+def _masked_if_random(word: re.Match[str]) -> str:
+    """Names are made of short words; keys have a long run with letters and digits mixed."""
+    for run in word[0].replace("_", "-").split("-"):
+        if len(run) >= 12 and sum(map(str.isdigit, run)) >= 2 and not run.isdigit():
+            return MASK
+    return word[0]

@@ -29,5 +29,6 @@ VIEWS = {
         ("diff", "3"),
         ("progress", "4"),
         ("search", "6"),
+        ("guard", ""),
     )
 }

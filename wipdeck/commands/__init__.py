@@ -29,4 +29,11 @@ MODULES = {
     "diff": "changes",
     "commit": "changes",
     "mcp": "mcp",
+    "guard": "guard",
+    "unslop": "unslop",
+    "ask": "team",
+    "roles": "team",
+    "preset": "team",
+    "calls": "team",
+    "advisor": "team",
 }
