@@ -46,6 +46,7 @@ class LaunchRequest(Struct, frozen=True, kw_only=True):
     arguments: tuple[str, ...] = ()
     resume: str | None = None  # a session id
     fork: bool = False  # carry on from `resume` in a new session
+    read_only: bool = False  # no edits and no subagents, whatever the user's config allows
     injection: Injection = Injection()
 
 
@@ -99,6 +100,7 @@ class Adapter(ABC):
     id: str
     title: str
     install_hint: str = ""
+    family = ""  # whose models it runs, if it is made for one maker's
     tested_versions: tuple[str, ...] = ()
     # Whether `Injection.instructions` reach the model. If not, they belong in the first prompt.
     takes_instructions = False
@@ -143,9 +145,17 @@ class Adapter(ABC):
         """`text` as it must be pasted for Enter to submit it unchanged."""
         return text
 
-    def slash_command(self, name: str) -> str | None:
+    def slash_command(self, name: str, directory: str, env: Mapping[str, str]) -> str | None:
         """What the user types for an injected command, or None if the harness takes none."""
         return None
+
+    def has_workflow_plugin(self, directory: str, env: Mapping[str, str]) -> bool:
+        """Whether `opencode-workflow` already gives it the task tools and commands."""
+        return False
+
+    def own_rules(self, directory: str, env: Mapping[str, str]) -> list[Path]:
+        """The rule files that it loads by itself."""
+        return []
 
     def headless(self, request: HeadlessRequest, scratch: Path) -> HeadlessLaunch:
         """The command for one call without a pane. `scratch` lasts as long as the call."""
@@ -154,3 +164,7 @@ class Adapter(ABC):
     def read_output(self, line: str, reply: Reply) -> None:
         """Add what one line of a headless call says. Provider trouble ends the call at once."""
         reply.text += line
+
+    def read_failure(self, complaint: str, reply: Reply) -> None:
+        """Account for a non-zero exit that the output did not explain."""
+        reply.error = complaint

@@ -7,7 +7,10 @@ from harness.process import AGENT_MARK, PANE_VARIABLE
 # Holds what a variable was before wipdeck changed it; empty if it was unset.
 _SAVED = "WIPDECK_SAVED_"
 
-_OURS = (AGENT_MARK, PANE_VARIABLE, "WIPDECK_STATUS", "TEXTUAL_FPS", "__PYVENV_LAUNCHER__")
+_OURS = (
+    *(AGENT_MARK, PANE_VARIABLE, "WIPDECK_STATUS", "WIPDECK_LAUNCH"),
+    *("TEXTUAL_FPS", "__PYVENV_LAUNCHER__"),
+)
 _MAKE = ("MAKEFLAGS", "MAKELEVEL", "MFLAGS", "MAKE_TERMOUT", "MAKE_TERMERR")
 _MULTIPLEXERS = (
     *("TMUX", "TMUX_PANE", "STY", "WINDOW", "TERMCAP"),

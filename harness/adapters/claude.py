@@ -1,14 +1,182 @@
-"""Claude Code."""
+"""Claude Code: state by OSC 7501, the rest through a plugin folder and flags."""
 
-from harness.adapter import Launch, LaunchRequest
-from harness.adapters.programs import InstalledAdapter
-from state.types.panes import StateRules
+import base64
+import json
+import re
+import uuid
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from harness import guard_wire
+from harness.adapter import HeadlessLaunch, HeadlessRequest, InputBox, Launch, LaunchRequest, Reply
+from harness.adapters.built_in import (
+    COMMAND_PREFIX,
+    MCP_SERVER,
+    BuiltInAdapter,
+    Json,
+    as_prose,
+    describe_call,
+    option,
+    provider_failed,
+)
+from harness.adapters.launch_folder import INSTRUCTIONS, pane_folder, put, put_commands
+from harness.adapters.rule_files import with_imports
+from harness.adapters.shell_hooks import Hooks, guard_hooks, pane_hooks
+from harness.attachments import media_type
+from state.stores.claude import ClaudeStore
+from state.stores.store import home
+from state.types.panes import Pane, Screen, StateRules
+
+_RULES = StateRules(reports=True, startup_dialogs=(r"(?i)enter to (confirm|continue)", r"❯ \d\. "))
+_READING = "Read,Grep,Glob"
+_EDITING = "Edit,Write,NotebookEdit,Bash"
+_TOOLS = {"none": "", "read": _READING, "edit": f"{_READING},{_EDITING}"}
+_BORDER = re.compile("─{3}")
 
 
-class ClaudeAdapter(InstalledAdapter):
+class ClaudeAdapter(BuiltInAdapter):
     id = "claude"
     title = "Claude Code"
+    family = "anthropic"
+    install_hint = "install it with `npm install -g @anthropic-ai/claude-code`"
+    tested_versions = ("2.1.358",)
+    open_store = ClaudeStore
+    store_variables = ClaudeStore.variables
+    session_variables = (
+        *("CLAUDECODE", "CLAUDE_PID", "CLAUDE_PROJECT_DIR", "CLAUDE_ENV_FILE", "AI_AGENT"),
+        *("CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_EXECPATH", "CLAUDE_CODE_CHILD_SESSION"),
+        *("CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_SESSION_ATTENDED", "CLAUDE_EFFORT"),
+    )
 
     def launch(self, request: LaunchRequest) -> Launch:
-        command = [self.require(request.env), *request.arguments]
-        return Launch(command=command, env=request.env, rules=StateRules(reports=True))
+        program, folder = self.program_for(request), pane_folder(request.pane)
+        injection = request.injection
+        new_id = None if request.resume and not request.fork else str(uuid.uuid4())
+        if {"-c", "--continue", "-r", "--resume", "--session-id"} & set(request.arguments):
+            new_id = None
+        put_commands(folder, injection.slash_commands)
+        command = [
+            program,
+            *request.arguments,
+            *_mcp(folder, injection.mcp_command),
+            *(_only_tools(_READING) if request.read_only else []),
+            *_plugin(folder, pane_hooks(injection, guard_wire.CLAUDE)),
+            *_conversation(request, folder, injection.instructions),
+            *(["--fork-session"] if request.resume and request.fork else []),
+            *option("--session-id", new_id),
+        ]
+        session_id = new_id or request.resume
+        return Launch(command=command, env=request.env, rules=_RULES, session_id=session_id)
+
+    def session_id(self, pane: Pane, env: Mapping[str, str]) -> str | None:
+        if pane.session_id or pane.state in ("starting", "exited"):
+            return pane.session_id
+        # With hooks switched off, only Claude's own list of processes follows /clear.
+        with suppress(OSError, ValueError, LookupError):
+            listed = _config_folder(env) / "sessions" / f"{pane.pid}.json"
+            return str(json.loads(listed.read_bytes())["sessionId"])
+        return None
+
+    def input_box(self, screen: Screen) -> InputBox:
+        borders = [row for row, line in enumerate(screen.lines) if _BORDER.match(line)]
+        if len(borders) < 2 or not screen.lines[borders[-2] + 1].startswith(("❯", "!")):
+            return "hidden"
+        rows = screen.solid_lines[borders[-2] + 1 : borders[-1]]
+        return "filled" if "".join(rows).removeprefix("❯").strip() else "empty"
+
+    def slash_command(self, name: str, directory: str, env: Mapping[str, str]) -> str:
+        return f"/{COMMAND_PREFIX}{name}"  # as Claude Code names any plugin's commands
+
+    def own_rules(self, directory: str, env: Mapping[str, str]) -> list[Path]:
+        folders = [*reversed(Path(directory).parents), Path(directory)]
+        names = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
+        files = [_config_folder(env) / "CLAUDE.md", *(f / name for f in folders for name in names)]
+        return with_imports(files, home(env))
+
+    def headless(self, request: HeadlessRequest, scratch: Path) -> HeadlessLaunch:
+        command = [
+            self.program_for(request),
+            *request.arguments,
+            *_only_tools(_TOOLS[request.access]),
+            *(["--allowedTools", "Edit(./**)"] if request.access == "edit" else []),
+            *_plugin(scratch, guard_hooks(request.guard_command, guard_wire.CLAUDE)),
+            *_conversation(request, scratch, request.instructions),
+            *option("--json-schema", (request.schema and json.dumps(request.schema)) or None),
+            *("--print", "--verbose", "--input-format=stream-json", "--output-format=stream-json"),
+        ]
+        content = [
+            *map(_attachment, request.attachments),
+            {"type": "text", "text": as_prose(request.prompt)},
+        ]
+        message = {"type": "user", "message": {"role": "user", "content": content}}
+        # A prompt may quote a diff, in which an @path must not pull that file in.
+        quick = {"CLAUDE_CODE_MAX_RETRIES": "0", "CLAUDE_CODE_DISABLE_FILE_MENTIONS": "1"}
+        return HeadlessLaunch(command, request.env | quick, json.dumps(message) + "\n")
+
+    def read_event(self, event: Json, reply: Reply) -> None:
+        reply.session_id = event.get("session_id", reply.session_id)
+        if event["type"] == "assistant":
+            used = {block.get("name") for block in event["message"]["content"]}
+            reply.may_have_edited |= bool(used & set(_EDITING.split(",")))
+        elif event["type"] == "result":
+            _read_result(event, reply)
+
+
+def _read_result(event: Json, reply: Reply) -> None:
+    said = event.get("result") or "; ".join(event.get("errors", ()))
+    status = event.get("api_error_status")
+    if not event["is_error"]:
+        reply.text, reply.data = said, event.get("structured_output")
+    elif status or event.get("terminal_reason") == "api_error":
+        provider_failed(reply, said, status)
+    else:
+        reply.error = said or event["subtype"]
+    reply.requests += event["num_turns"]
+    for denial in event["permission_denials"]:
+        reply.refused.append(describe_call(denial["tool_name"], denial["tool_input"]))
+
+
+def _conversation(
+    request: LaunchRequest | HeadlessRequest, folder: Path, instructions: str
+) -> list[str]:
+    file = instructions and put(folder / INSTRUCTIONS, instructions)
+    return [
+        *option("--model", request.model),
+        *option("--effort", request.effort),
+        *option("--resume", request.resume),
+        *option("--append-system-prompt-file", file),
+        # Otherwise a resumed session keeps the instructions that it began with.
+        *(["--system-prompt-snapshot", "off"] if file and request.resume else []),
+    ]
+
+
+def _plugin(folder: Path, hooks: Hooks) -> list[str]:
+    """Of several `--settings` only the last counts, so the hooks go in a plugin."""
+    put(folder / ".claude-plugin/plugin.json", {"name": COMMAND_PREFIX.rstrip(":")})
+    put(folder / "hooks/hooks.json", {"hooks": hooks})
+    return ["--plugin-dir", str(folder)]
+
+
+def _mcp(folder: Path, command: tuple[str, ...]) -> list[str]:
+    if not command:
+        return []
+    servers = {MCP_SERVER: {"command": command[0], "args": command[1:]}}
+    file = put(folder / "servers.json", {"mcpServers": servers})
+    return ["--mcp-config", file, "--allowedTools", f"mcp__{MCP_SERVER}"]
+
+
+def _only_tools(tools: str) -> list[str]:
+    """No permission mode is read-only by itself, since the user's allow rules hold in all."""
+    return ["--tools", tools, "--strict-mcp-config", "--permission-mode", "dontAsk"]
+
+
+def _attachment(path: str) -> Json:
+    kind = media_type(path)
+    data = base64.b64encode(Path(path).read_bytes()).decode()
+    source = {"type": "base64", "media_type": kind, "data": data}
+    return {"type": "image" if kind.startswith("image/") else "document", "source": source}
+
+
+def _config_folder(env: Mapping[str, str]) -> Path:
+    return Path(env.get("CLAUDE_CONFIG_DIR") or home(env) / ".claude")

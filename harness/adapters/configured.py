@@ -5,7 +5,8 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from harness.adapter import Adapter, HeadlessLaunch, HeadlessRequest, Launch, LaunchRequest
+from harness.adapter import Adapter, HeadlessLaunch, HeadlessRequest, Launch, LaunchRequest, Reply
+from harness.adapters.built_in import with_schema
 from harness.adapters.programs import find_program
 from state.errors import WipdeckError
 from state.types.panes import StateRules
@@ -31,6 +32,8 @@ class ConfiguredAdapter(Adapter):
     def launch(self, request: LaunchRequest) -> Launch:
         if request.resume:
             raise WipdeckError(f"{self.id} cannot resume a session; start a new one")
+        if request.read_only:
+            raise WipdeckError(f"{self.id} cannot be made read-only; choose a built-in harness")
         words = self._command("command", request.model, request.env)
         return Launch(command=[*words, *request.arguments], env=request.env, rules=StateRules())
 
@@ -38,7 +41,10 @@ class ConfiguredAdapter(Adapter):
         if request.resume or request.attachments:
             raise WipdeckError(f"{self.id} takes a prompt alone; choose a built-in harness")
         words = self._command("headless", request.model, request.env)
-        return HeadlessLaunch([*words, *request.arguments], request.env, request.prompt)
+        return HeadlessLaunch([*words, *request.arguments], request.env, with_schema(request))
+
+    def read_failure(self, complaint: str, reply: Reply) -> None:
+        reply.error, reply.provider_trouble = complaint, True
 
     def _command(self, key: str, model: str | None, env: Mapping[str, str]) -> list[str]:
         words: tuple[str, ...] = getattr(self._config, key)

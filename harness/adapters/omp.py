@@ -1,14 +1,191 @@
-"""Oh My Pi."""
+"""Oh My Pi: an extension reports state and carries the hooks; a settings overlay does the rest."""
 
-from harness.adapter import Launch, LaunchRequest
-from harness.adapters.programs import InstalledAdapter
-from state.types.panes import StateRules
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+from harness.adapter import (
+    Access,
+    HeadlessLaunch,
+    HeadlessRequest,
+    Injection,
+    InputBox,
+    Launch,
+    LaunchRequest,
+    Reply,
+)
+from harness.adapters.built_in import (
+    COMMAND_PREFIX,
+    MCP_SERVER,
+    BuiltInAdapter,
+    Json,
+    as_prose,
+    command_names,
+    describe_call,
+    first_file,
+    option,
+    provider_failed,
+    up_to_repository,
+    with_schema,
+)
+from harness.adapters.launch_folder import (
+    LAUNCH_VARIABLE,
+    PLUGINS,
+    pane_folder,
+    put,
+    put_commands,
+    put_plugin_settings,
+)
+from harness.adapters.rule_files import with_imports
+from state.stores.omp import OmpStore
+from state.stores.store import home
+from state.types.panes import Screen, StateRules
+
+_RULES = StateRules(reports=True)
+_READING = "read,grep,glob"
+_WRITING_TOOLS = ("edit", "write", "bash")
+_TOOLS: dict[Access, list[str]] = {
+    "none": ["--no-tools"],
+    "read": ["--tools", _READING],
+    "edit": ["--tools", ",".join([_READING, *_WRITING_TOOLS])],
+}
+_OWN_COMMANDS = {
+    *("advisor", "agents", "branch", "clear", "compact", "context", "copy", "exit", "export"),
+    *("fork", "git", "goal", "handoff", "init", "loop", "mcp", "memory", "model", "new", "plan"),
+    *("queue", "resume", "review", "session", "settings", "share", "stats", "status", "switch"),
+    *("todo", "tools", "tree", "usage"),
+}
+# It also takes commands and rules from the folders of these.
+_AGENT_FOLDERS = (".omp", ".claude", ".codex", ".agent", ".agents", ".opencode")
+_REFUSAL = re.compile(r"requires approval|blocked by|^wipdeck:", re.IGNORECASE)
 
 
-class OmpAdapter(InstalledAdapter):
+class OmpAdapter(BuiltInAdapter):
     id = "omp"
     title = "Oh My Pi"
+    install_hint = "install it with `bun install -g @oh-my-pi/pi-coding-agent`"
+    tested_versions = ("18.2.3",)
+    open_store = OmpStore
+    store_variables = OmpStore.variables
 
     def launch(self, request: LaunchRequest) -> Launch:
-        command = [self.require(request.env), *request.arguments]
-        return Launch(command=command, env=request.env, rules=StateRules(reports=True))
+        program, folder = self.program_for(request), pane_folder(request.pane)
+        injection, taken = request.injection, _taken_names(request.directory, request.env)
+        put_commands(folder, injection.slash_commands, lambda name: _command_name(name, taken))
+        if server := injection.mcp_command:
+            described = {"command": server[0], "args": server[1:]}
+            put(folder / ".mcp.json", {"mcpServers": {MCP_SERVER: described}})
+        allowed = {_tool_name(name): "allow" for name in injection.mcp_tools}
+        # A long paste would open a menu instead of going into the box.
+        settings = {"paste": {"largeMenuThreshold": 0}, "tools": {"approval": allowed}}
+        access: Access | None = "read" if request.read_only else None
+        command = [
+            *(program, *request.arguments, "--extension", str(folder)),
+            *_flags(request, folder, injection, access, settings),
+            *option("--fork" if request.fork else "--resume", request.resume),
+        ]
+        return Launch(
+            command=command,
+            env=request.env | {LAUNCH_VARIABLE: str(folder)},
+            rules=_RULES,
+            session_id=None if request.fork else request.resume,
+        )
+
+    def input_box(self, screen: Screen) -> InputBox:
+        """Only the default shape of box is known; the others show by their cursor alone."""
+        row = screen.cursor[1]
+        if not screen.cursor_visible:
+            return "hidden"
+        if not screen.lines[row].startswith("╰─"):
+            return "unknown"
+        return "filled" if "".join(screen.solid_lines[row:]).strip("╰─╯ ") else "empty"
+
+    def slash_command(self, name: str, directory: str, env: Mapping[str, str]) -> str:
+        return f"/{_command_name(name, _taken_names(directory, env))}"
+
+    def own_rules(self, directory: str, env: Mapping[str, str]) -> list[Path]:
+        shared = (_agent_folder(env) / "AGENTS.md", home(env) / ".claude/CLAUDE.md")
+        files = first_file(*shared, home(env) / ".codex/AGENTS.md")
+        for folder in up_to_repository(directory):
+            names = (".omp/AGENTS.md", ".claude/CLAUDE.md", "AGENTS.md", "CLAUDE.md")
+            files += first_file(*(folder / name for name in names))
+        return with_imports(files, home(env))
+
+    def headless(self, request: HeadlessRequest, scratch: Path) -> HeadlessLaunch:
+        injection = Injection(
+            instructions=request.instructions, guard_command=request.guard_command
+        )
+        settings: Json = {
+            "async": {"enabled": False},
+            "retry": {"enabled": False, "modelFallback": False},
+        }
+        if request.access == "edit":  # the extension keeps both inside the checkout
+            settings["tools"] = {"approval": {"edit": "allow", "write": "allow"}}
+        command = [
+            *(self.program_for(request), "--print", "--mode=json", "--no-title"),
+            *request.arguments,
+            *_flags(request, scratch, injection, request.access, settings),
+            *option("--resume", request.resume),
+            *(f"@{path}" for path in request.attachments),
+        ]
+        env = request.env | {LAUNCH_VARIABLE: str(scratch)}
+        return HeadlessLaunch(command, env, as_prose(with_schema(request)))
+
+    def read_event(self, event: Json, reply: Reply) -> None:
+        match event:
+            case {"type": "session", "id": session_id}:
+                reply.session_id = session_id
+            case {"type": "message_end", "message": {"role": "assistant"} as message}:
+                reply.text = _text(message)
+                reply.requests += 1
+                if message["stopReason"] == "error":
+                    provider_failed(reply, message["errorMessage"], message.get("errorStatus"))
+            case {"type": "tool_execution_start", "toolName": tool}:
+                reply.may_have_edited |= tool in _WRITING_TOOLS
+            case {"type": "turn_end", "message": message, "toolResults": results}:
+                calls = {part.get("id"): part for part in message["content"]}
+                for result in results:
+                    if result["isError"] and _REFUSAL.search(_text(result)):
+                        call = calls[result["toolCallId"]]
+                        reply.refused.append(describe_call(call["name"], call["arguments"]))
+
+
+def _flags(
+    request: LaunchRequest | HeadlessRequest,
+    folder: Path,
+    injection: Injection,
+    access: Access | None,
+    settings: Json,
+) -> list[str]:
+    put_plugin_settings(folder, injection, access, tools=list(map(_tool_name, injection.mcp_tools)))
+    return [
+        *("--extension", str(PLUGINS / "omp.js")),
+        *("--config", put(folder / "overlay.yml", settings)),
+        *option("--model", request.model),
+        *option("--thinking", request.effort),
+        # The list of tools leaves those of MCP servers callable; the mode makes them ask.
+        *([*_TOOLS[access], "--approval-mode", "always-ask"] if access else []),
+    ]
+
+
+def _text(message: Json) -> str:
+    return "".join(part.get("text", "") for part in message["content"])
+
+
+def _tool_name(name: str) -> str:
+    return f"mcp__{MCP_SERVER}_{re.sub(r'[^a-z0-9]+', '_', name.lower())}"
+
+
+def _taken_names(directory: str, env: Mapping[str, str]) -> set[str]:
+    places = (home(env), *up_to_repository(directory))
+    folders = [_agent_folder(env), *(place / name for place in places for name in _AGENT_FOLDERS)]
+    return _OWN_COMMANDS | command_names(*(folder / "commands" for folder in folders))
+
+
+def _command_name(name: str, taken: set[str]) -> str:
+    return COMMAND_PREFIX + name if name in taken else name
+
+
+def _agent_folder(env: Mapping[str, str]) -> Path:
+    own = env.get("PI_CODING_AGENT_DIR")
+    return Path(own) if own else home(env) / (env.get("PI_CONFIG_DIR") or ".omp") / "agent"

@@ -7,24 +7,10 @@ import subprocess
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from harness.adapter import Adapter
 from state.files import path_key, write_atomic
 from state.paths import cache_dir
 
 ANSWER_SECONDS = 60
-
-
-class InstalledAdapter(Adapter):
-    """A harness whose command is its id, and which answers `--version`."""
-
-    def executable(self, env: Mapping[str, str]) -> str | None:
-        return find_program(self.id, env)
-
-    def version(self, env: Mapping[str, str]) -> str | None:
-        program = self.executable(env)
-        return (
-            remembered(program, "version", lambda: _ask_version(program, env)) if program else None
-        )
 
 
 def find_program(name: str, env: Mapping[str, str]) -> str | None:
@@ -44,6 +30,10 @@ def remembered(program: str, question: str, ask: Callable[[], str | None]) -> st
     if answer := ask():
         write_atomic(file, stamp + answer)
     return answer
+
+
+def version_of(program: str, env: Mapping[str, str]) -> str | None:
+    return remembered(program, "version", lambda: _ask_version(program, env))
 
 
 def _ask_version(program: str, env: Mapping[str, str]) -> str | None:

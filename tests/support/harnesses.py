@@ -69,6 +69,7 @@ def _claude(sandbox, url, asks, trusted):
     }
     onboarded = {
         "hasCompletedOnboarding": True,
+        "hasSeenAutoDefaultNudge": True,
         "customApiKeyResponses": {"approved": [KEY], "rejected": []},
         "projects": {str(sandbox.project): {"hasTrustDialogAccepted": trusted}},
     }

@@ -1,0 +1,131 @@
+// The extension for Oh My Pi. It is loaded once for the session and once for each subagent.
+import { existsSync, realpathSync } from "node:fs";
+import { basename, dirname, resolve, sep } from "node:path";
+import { hook, judge, refuse, report, settings } from "./bridge.js";
+
+const READING = ["read", "grep", "glob"];
+
+export default function extension(pi) {
+  const reportState = followState(pi);
+  instruct(pi);
+  if (settings.access) confine(pi);
+  if (settings.guard.length) guard(pi, reportState);
+}
+
+function followState(pi) {
+  const say = (context, state, kind) => {
+    const { sessionManager: session } = context;
+    if (context.hasUI) return report({ state, kind, session: session.getSessionId() });
+    if (!isSubagent(context)) return;
+    const title = basename(session.getSessionFile(), ".jsonl");
+    report({ state, kind, title, id: session.getSessionId() });
+  };
+  const on = (event, state, kind) => pi.on(event, (_, context) => say(context, state, kind));
+  const settled = (_, context) => context.hasUI && say(context, context.isIdle() ? "idle" : "working");
+  for (const event of ["session_start", "session_switch", "session_branch", "session_compact"]) {
+    pi.on(event, settled);
+  }
+  on("agent_start", "working");
+  on("tool_approval_requested", "blocked", "permission");
+  on("tool_approval_resolved", "working");
+  on("session_shutdown", "clear");
+  pi.on("tool_execution_start", ({ toolName }, context) => {
+    if (toolName === "ask") say(context, "blocked", "question");
+  });
+  pi.on("tool_execution_end", ({ toolName }, context) => {
+    if (toolName === "ask") say(context, "working");
+  });
+  pi.on("auto_retry_end", ({ success }, context) => success || say(context, "error"));
+  pi.on("agent_end", ({ messages, willContinue }, context) => {
+    const failed = messages.findLast(({ role }) => role === "assistant")?.stopReason === "error";
+    if (!willContinue) say(context, failed ? "error" : "idle");
+  });
+  return say;
+}
+
+function isSubagent({ sessionManager: session }) {
+  return Boolean(session.getHeader()?.parentSession?.endsWith(".jsonl"));
+}
+
+function instruct(pi) {
+  pi.on("before_agent_start", async ({ systemPrompt }, context) => {
+    if (!context.hasUI && isSubagent(context)) return;
+    await hook("prompt");
+    if (settings.instructions) return { systemPrompt: [...systemPrompt, settings.instructions] };
+  });
+  pi.on("session_compact", async (_, context) => {
+    const content = context.hasUI && (await hook("compacted"));
+    if (content) pi.sendMessage({ customType: "wipdeck", content, display: false });
+  });
+}
+
+/** The user's own allow rules would get past the approval mode; they do not get past this. */
+function confine(pi) {
+  pi.on("tool_call", ({ toolName, input }, { cwd }) =>
+    blockOnRefusal(async () => {
+      const tool = (toolName === "write" && input.path?.match(/^xd:\/\/(.*)/)?.[1]) || toolName;
+      if (settings.access !== "none" && [...READING, ...settings.tools].includes(tool)) return;
+      if (settings.access !== "edit" || !["edit", "write", "bash"].includes(tool)) {
+        refuse(`this role may not use ${tool}`);
+      }
+      const paths = tool === "bash" ? [] : (input.paths ?? [input.path]);
+      if (!paths.every((path) => isInside(cwd, path))) refuse("that is outside the checkout");
+    }),
+  );
+}
+
+function isInside(folder, path) {
+  if (!path || /^[~@]|:\/\//.test(path)) return false;
+  let existing = resolve(folder, path);
+  while (!existsSync(existing)) existing = dirname(existing);
+  return (realpathSync(existing) + sep).startsWith(realpathSync(folder) + sep);
+}
+
+/** No event can approve one call, so bash is allowed only while every pending call is. */
+function guard(pi, reportState) {
+  const pending = new Map();
+  let own;
+  const update = (context) => {
+    if (!context.hasUI && isSubagent(context)) return;
+    const live = pi.pi.settings;
+    const allows = pending.size > 0 && [...pending.values()].every(Boolean);
+    if (allows && !own) {
+      own = live.get("tools.approval");
+      live.override("tools.approval", { bash: "allow", ...own });
+    } else if (!allows && own) {
+      live.clearOverride("tools.approval");
+      own = undefined;
+    }
+  };
+  pi.on("tool_call", ({ toolName, toolCallId, input }, context) =>
+    blockOnRefusal(async () => {
+      if (toolName !== "bash") return;
+      pending.set(toolCallId, false);
+      update(context);
+      const session = context.sessionManager.getSessionId();
+      const { decision, reason } = await judge(session, context.cwd, input.command, input.cwd);
+      if (decision === "confirm") await confirm(context, input.command, reason, reportState);
+      // The guard has not seen the variables that a call may set.
+      const isPlain = Object.keys(input.env ?? {}).length === 0;
+      pending.set(toolCallId, decision === "confirm" || (decision === "allow" && isPlain));
+      update(context);
+    }),
+  );
+  pi.on("turn_end", (_, context) => {
+    pending.clear();
+    update(context);
+  });
+}
+
+async function confirm(context, command, reason, reportState) {
+  if (!context.hasUI) refuse(reason);
+  reportState(context, "blocked", "permission");
+  const question = `Allow tool: bash\nReason: ${reason}\nCommand: ${command}`;
+  const choice = await context.ui.select(question, ["Approve", "Deny"]);
+  reportState(context, "working");
+  if (choice !== "Approve") refuse("the user declined this command");
+}
+
+function blockOnRefusal(check) {
+  return check().catch(({ message }) => ({ block: true, reason: message }));
+}

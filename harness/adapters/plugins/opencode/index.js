@@ -1,0 +1,95 @@
+// OpenCode's server side: instructions, hooks and the guard. Version 1 calls `server`, 2 `setup`.
+import { hook, judge, refuse, settings } from "../bridge.js";
+
+const READING = ["read", "glob", "grep"];
+
+const subagents = new Set();
+const reminders = new Map(); // by session: what it is told again since its last compaction
+const verdicts = new Map(); // by tool call, until that ends
+
+async function beforePrompt(session) {
+  if (!subagents.has(session)) await hook("prompt");
+}
+
+function compacted(session) {
+  if (!subagents.has(session)) reminders.set(session, hook("compacted"));
+}
+
+async function instructions(session) {
+  if (!session || subagents.has(session)) return [];
+  return [settings.instructions, await reminders.get(session)].filter(Boolean);
+}
+
+/** Holds even if the user, or OpenCode, picks another agent than the confined one. */
+function checkAccess(tool) {
+  const reads = READING.includes(tool) || tool.startsWith("wipdeck_");
+  if (settings.access === "none" || (settings.access === "read" && !reads)) {
+    refuse(`this role may not use ${tool}`);
+  }
+}
+
+async function server({ client, directory }) {
+  // Tells the interface which requests are about to be answered without the user.
+  const answered = new BroadcastChannel("wipdeck-answered");
+  answered.unref();
+  return {
+    "chat.message": ({ sessionID }) => beforePrompt(sessionID),
+    async "experimental.chat.system.transform"({ sessionID }, { system }) {
+      system.push(...(await instructions(sessionID)));
+    },
+    async "tool.execute.before"({ tool, sessionID, callID }, { args }) {
+      checkAccess(tool);
+      if (tool !== "bash") return;
+      const verdict = await judge(sessionID, directory, args.command, args.workdir);
+      if (verdict.decision === "confirm") refuse(verdict.reason); // no plugin can raise a prompt
+      if (verdict.decision !== "allow") return;
+      verdicts.set(callID, verdict);
+      answered.postMessage(callID);
+    },
+    "tool.execute.after": async ({ callID }) => void verdicts.delete(callID),
+    async event({ event: { type, properties: data } }) {
+      if (type === "session.created" && data.info.parentID) subagents.add(data.info.id);
+      if (type === "session.compacted") compacted(data.sessionID);
+      if (type === "session.status" && data.status.type === "retry" && settings.headless) {
+        const error = { name: "APIError", data: { message: data.status.message } };
+        process.stdout.write(`${JSON.stringify({ type: "error", sessionID: data.sessionID, error })}\n`);
+      }
+      if (type === "permission.asked" && data.permission === "bash" && verdicts.has(data.tool?.callID)) {
+        const path = { id: data.sessionID, permissionID: data.id };
+        await client.postSessionIdPermissionsPermissionId({ path, body: { response: "once" } });
+      }
+    },
+  };
+}
+
+async function setup({ event, location, permission, session, tool }) {
+  if (!session?.hook) return;
+  await session.hook("prompt", ({ sessionID }) => beforePrompt(sessionID));
+  await session.hook("context", async ({ sessionID, system }) => {
+    for (const text of await instructions(sessionID)) system.push({ type: "text", text });
+  });
+  await session.hook("retry", (attempt) => {
+    if (settings.headless) attempt.decision = { retry: false };
+  });
+  await tool.hook("execute.before", async ({ tool, sessionID, id, input }) => {
+    checkAccess(tool);
+    if (tool !== "shell" && tool !== "bash") return;
+    verdicts.set(id, await judge(sessionID, location.directory, input.command, input.workdir));
+  });
+  await tool.hook("execute.after", ({ id }) => void verdicts.delete(id));
+  // What the user's own rules deny never gets this far.
+  await permission.hook("evaluate", (request) => {
+    const verdict = request.action === "shell" && verdicts.get(request.source?.id);
+    request.effect = { allow: "allow", confirm: "ask" }[verdict?.decision] ?? request.effect;
+  });
+  follow(event.subscribe()).catch(() => {});
+}
+
+async function follow(events) {
+  for await (const { type, data } of events) {
+    if (type === "session.created" && data.parentID) subagents.add(data.sessionID);
+    if (type === "session.compaction.ended") compacted(data.sessionID);
+  }
+}
+
+export default { id: "wipdeck", server, setup };

@@ -1,0 +1,47 @@
+"""Hooks as shell commands, in the shape that Claude Code and Codex share."""
+
+import shlex
+
+from harness import guard_wire
+from harness.adapter import Injection
+from harness.adapters.built_in import Json
+from harness.host.address import STATUS_VARIABLE
+
+Hooks = dict[str, list[Json]]
+
+# `1<>` opens the pipe without waiting for a reader, in case the host has gone.
+_REPORT_SESSION = (
+    f'[ -p "${STATUS_VARIABLE}" ] && '
+    r"""sed -n 's/.*"session_id": *"\([^"]*\)".*/session=\1/p' | """
+    f'{{ read -r line; echo "$line" 1<>"${STATUS_VARIABLE}"; }}'
+)
+
+
+def pane_hooks(injection: Injection, dialect: str) -> Hooks:
+    hooks = guard_hooks(injection.guard_command, dialect)
+    for event in ("SessionStart", "UserPromptSubmit"):
+        hooks[event] = [harmless(_REPORT_SESSION)]
+    if command := shlex.join(injection.hook_command):
+        hooks["UserPromptSubmit"].append(harmless(f"{command} prompt >/dev/null"))
+        hooks["SessionStart"].append(harmless(f"{command} compacted", "compact"))
+    return hooks
+
+
+def guard_hooks(guard_command: tuple[str, ...], dialect: str) -> Hooks:
+    if not guard_command:
+        return {}
+    # Both harnesses let a command run when its hook merely fails.
+    failed = shlex.quote(guard_wire.answer(dialect, "confirm", guard_wire.FAILED))
+    ask = shlex.join([*guard_command, dialect])
+    return {"PreToolUse": [hook(f'said=$({ask}) || said={failed}; printf %s "$said"', "Bash")]}
+
+
+def harmless(script: str, matcher: str | None = None) -> Json:
+    """A hook whose failure neither blocks the harness nor shows in it."""
+    return hook(f"{{ {script}; }} 2>/dev/null; exit 0", matcher)
+
+
+def hook(script: str, matcher: str | None = None) -> Json:
+    # Codex hands the command to the user's own shell, which may be fish.
+    command = {"type": "command", "command": shlex.join(["/bin/sh", "-c", script])}
+    return {"hooks": [command]} | ({"matcher": matcher} if matcher else {})
