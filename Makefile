@@ -16,6 +16,7 @@ test: $(DEV_SETUP)
 # Linux only: the real harnesses run in a network namespace that has nothing but loopback.
 test-harnesses: $(DEV_SETUP)
 	scripts/install-harnesses
+	scripts/install-trackers
 	scripts/isolated $(BIN)/pytest -q -n $(JOBS) -m real
 
 lint: $(DEV_SETUP)

@@ -2,12 +2,13 @@
 
 import os
 from collections.abc import Iterator
-from pathlib import Path
+from contextlib import suppress
 
-from flows.members import store_of
+from flows.changes.scopes import changed_files
+from flows.members import transcript_of
+from flows.sessions import family_of
 from state.errors import WipdeckError
 from state.git.facts import commits_since
-from state.types.sessions import Transcript
 from state.types.text import one_line
 from state.types.workspace import Member
 
@@ -15,33 +16,39 @@ MAX_LISTED = 200
 
 
 def facts_section(member: Member) -> str:
-    try:
-        transcripts = list(_family(member))
-    except WipdeckError:
-        transcripts = []  # the summary matters more than its appendix
-    edited = {
-        os.path.relpath(os.path.join(member.directory, path), member.directory)
-        for transcript in transcripts
-        for entry in transcript.entries
-        for path in entry.edited
-    }
-    base = member.base_commit
     lines = ["## Facts", ""]
     lines += [f"- Task: {member.task}"] if member.task else []
     lines += [f"- Session: {member.harness} {member.session_id}"] if member.session_id else []
-    lines += _listing("Files changed", sorted(edited)) if transcripts else []
-    lines += _listing("Commits", commits_since(Path(member.directory), base)) if base else []
-    lines += _cost(transcripts)
+    for fact in (_files, _commits, _cost):
+        with suppress(WipdeckError):  # the summary matters more than its appendix
+            lines += fact(member)
     return "\n".join(lines) + "\n"
 
 
-def _family(member: Member) -> Iterator[Transcript]:
-    store = store_of(member)
-    ids = [member.session_id] if member.session_id else []
-    for session_id in ids:
-        if store and (transcript := store.transcript(session_id)):
-            ids += [child for child in store.children(session_id) if child not in ids]
-            yield transcript
+def _files(member: Member) -> Iterator[str]:
+    """From the turns' snapshots; where there are none, from the sessions' edit records."""
+    if (changed := changed_files(member)) is not None:
+        yield from _listing("Files changed", changed)
+    elif family := family_of(member):
+        transcripts = (transcript_of(member, node.session.id) for _, node in family.walk())
+        edited = {
+            os.path.relpath(os.path.join(member.directory, path), member.directory)
+            for transcript in filter(None, transcripts)
+            for entry in transcript.entries
+            for path in entry.edited
+        }
+        yield from _listing("Files changed", sorted(edited))
+
+
+def _commits(member: Member) -> Iterator[str]:
+    if member.base_commit:
+        yield from _listing("Commits", commits_since(member.directory, member.base_commit))
+
+
+def _cost(member: Member) -> Iterator[str]:
+    family = family_of(member)
+    if family and family.totals.cost is not None:
+        yield f"- Cost: ${family.totals.cost:.2f}{' (estimate)' * family.totals.cost_is_estimate}"
 
 
 def _listing(label: str, items: list[str]) -> list[str]:
@@ -49,12 +56,3 @@ def _listing(label: str, items: list[str]) -> list[str]:
         return [f"- {label}: none"]
     more = [f"and {len(items) - MAX_LISTED} more"] if len(items) > MAX_LISTED else []
     return [f"- {label}:", *(f"  - {one_line(item)}" for item in items[:MAX_LISTED] + more)]
-
-
-def _cost(transcripts: list[Transcript]) -> list[str]:
-    sessions = [each.session for each in transcripts]
-    costs = [session.cost for session in sessions if session.cost is not None]
-    if not costs:
-        return []
-    estimate = " (estimate)" if any(session.cost_is_estimate for session in sessions) else ""
-    return [f"- Cost: ${sum(costs):.2f}{estimate}"]

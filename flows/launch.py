@@ -38,11 +38,14 @@ def plan_launch(project: Project, member: Member, *, fork: bool = False) -> tupl
 def first_message(project: Project, member: Member, prompt: str | None) -> str | None:
     """A harness that takes no instructions gets them in front of its first prompt."""
     adapter = adapter_for(member.harness, project, os.environ) if member.harness else None
-    if adapter is None or adapter.takes_instructions or member.session_id or prompt is None:
+    if adapter is None or adapter.takes_instructions or member.session_id:
         return prompt
     from flows.injection import briefing
+    from state.plans.context import project_context
 
-    return f"{briefing(project, member, adapter, os.environ)}\n\n{prompt}".lstrip("\n")
+    if prompt is None and not (member.kind == "orchestrator" and project_context(project)):
+        return None
+    return "\n\n".join(filter(None, [briefing(project, member, adapter, os.environ), prompt]))
 
 
 def _plan_harness(

@@ -55,6 +55,16 @@ def _start_again(project: Project, member: Member, *, fresh: bool) -> Seat:
                 f"{member.harness}; restore it with --fresh to start a new one"
             )
         member = replace(member, session_id=None, has_talked=False)
+    return _start(project, member)
+
+
+def replace_program(project: Project, member: Member) -> Seat:
+    """End the pane's program, and start it as the member now describes it."""
+    with changing_panes(project):
+        return _start(project, member)
+
+
+def _start(project: Project, member: Member) -> Seat:
     member, spawn = plan_launch(project, member)
     _hold_back_messages(member)
     with connect() as host:

@@ -37,25 +37,22 @@ def advise_in_background(member: Member) -> None:
 
 def advise(member: Member) -> None:
     """Replace the pane's note. A failure is shown in its place, since silence would mean OK."""
-    from flows.team.models import Team
+    from flows.team.delegation import author_family
     from flows.team.routing import Question, ask
 
     project, transcript = project_of(member), transcript_of(member)
     entries = transcript.entries if transcript else ()
     prompts = [at for at, entry in enumerate(entries) if entry.kind == "user"]
-    if not transcript or not prompts:
+    if not prompts:
         return
     first, *rest = entries[prompts[-1] :]
     turn = "\n\n".join(map(_told, [first, *rest[-MAX_TURN_ENTRIES:]]))
     try:
-        author = Team(project).running(
-            member.harness or "", member.model or transcript.session.model
-        )
         question = Question(
             role="advisor",
             prompt=render_prompt(project, "advise", name=member.name, turn=turn),
             directory=member.directory,
-            author_family=author.family,
+            author_family=author_family(project, member),
         )
         note = ask(project, question).reply
     except WipdeckError as error:

@@ -43,7 +43,7 @@ def test_a_prompt_that_is_never_submitted_is_a_failure_and_is_not_typed_again(sa
 
 def test_a_busy_pane_holds_prompts_in_order_and_they_can_be_edited_or_cancelled(sandbox):
     prompts = start(sandbox)
-    sandbox.run("pane", "send", "fake", "work until a key")
+    sandbox.run("pane", "send", "fake", "work until Enter")
     for text in ("first", "second", "third"):
         sandbox.run("pane", "send", "fake", text, "--timeout", 0.01, code=1)
     assert "waits" in sandbox.run("pane", "send", "fake", "fourth", code=3).stderr
@@ -51,9 +51,9 @@ def test_a_busy_pane_holds_prompts_in_order_and_they_can_be_edited_or_cancelled(
     sandbox.run("message", "edit", first["id"], "changed")
     sandbox.run("message", "cancel", second["id"])
 
-    sandbox.run("pane", "send", "fake", "--keys", "k")
+    sandbox.run("pane", "send", "fake", "--keys", "\r")
     wait_until(lambda: not sandbox.json("message", "list"))
-    assert prompts() == ["work until a key", "changed", "third", "fourth"]
+    assert prompts() == ["work until Enter", "changed", "third", "fourth"]
 
 
 def test_nothing_is_typed_onto_a_draft(sandbox):

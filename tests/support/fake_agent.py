@@ -54,7 +54,7 @@ def main(habit, log):
             report("working")
             with Path(log).open("a") as file:
                 print(json.dumps(box.decode().replace("\r", "\n").strip()), file=file)
-            while box.startswith(b"work until a key") and next(typed) != (None, b"k"):
+            while box.startswith(b"work until Enter") and next(typed) != (None, b"\r"):
                 pass
             box = b""
             report("done")

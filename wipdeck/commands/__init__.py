@@ -31,6 +31,7 @@ MODULES = {
     "mcp": "mcp",
     "guard": "guard",
     "unslop": "unslop",
+    "run": "runs",
     "ask": "team",
     "roles": "team",
     "preset": "team",

@@ -148,6 +148,40 @@ def restore(call: Call) -> Result:
     return Result(data, "\n".join(lines) or "Nothing to restore.", 1 if problems else 0)
 
 
+@command("pane carry-on", PANE, example="fix-login")
+def carry_on_pane(call: Call) -> Result:
+    """Carry on with the next model of the pane's role, after its provider has failed."""
+    from flows.team.failover import carry_on
+
+    return opened(carry_on(call.project, find_member(call.project, call.pane)))
+
+
+@command("pane reload", PANE, TIMEOUT, example="orchestrator")
+def reload(call: Call) -> Result:
+    """Send a compacted session its own full transcript."""
+    from flows.reload import reload_session
+
+    message = reload_session(find_member(call.project, call.pane))
+    return _outcome(delivery.wait_sent(message, call.timeout))
+
+
+@command(
+    "pane pick-up",
+    arg("session", help="a session's id, from `sessions list`"),
+    arg("--as", dest="kind", choices=["subtask", "orchestrator"], default="subtask"),
+    arg("--name"),
+    arg("--fork", action="store_true", help="in a copy, which leaves the session as it is"),
+    example="5c1d0a7e --as orchestrator",
+)
+def pick_up_session(call: Call) -> Result:
+    """Carry on a stored session in a pane, wherever it was started."""
+    from flows.sessions import find_session
+    from flows.subtasks import pick_up
+
+    session = find_session(call.project, call.session)
+    return opened(pick_up(call.project, session, call.kind, call.name, fork=call.fork))
+
+
 @command("message list", for_agents=True)
 def list_messages(call: Call) -> Result:
     """List the messages that are on their way to panes."""
