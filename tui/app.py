@@ -156,7 +156,6 @@ class Shell(TerminalApp, inherit_bindings=False):
         self.stage = Stage()
         self.desk = Desk()
         self._guide, self._connect, self._complaints = guide, connect, complaints
-        self._has_user = True  # whether the terminal's window has the focus
         self._background = background
         self._paint = self._paint_with(theme or {})
         self._event_loop: asyncio.AbstractEventLoop | None = None
@@ -179,6 +178,7 @@ class Shell(TerminalApp, inherit_bindings=False):
 
     def on_unmount(self) -> None:
         self.live.stop()
+        self.write_terminal(self.herald.farewell)
 
     # What views ask for
 
@@ -312,12 +312,13 @@ class Shell(TerminalApp, inherit_bindings=False):
 
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, (events.Key, events.Paste)) and not event.is_forwarded:
+            if not self.app_focus:
+                self.app_focus = True
             self.keys.receive(event)
         else:
             await super().on_event(event)
 
-    def watch_app_focus(self, focus: bool) -> None:
-        self._has_user = focus
+    def watch_app_focus(self) -> None:
         self.state_changed()
 
     def on_background_known(self, event: BackgroundKnown) -> None:
@@ -342,7 +343,12 @@ class Shell(TerminalApp, inherit_bindings=False):
 
     @property
     def calls(self) -> list[Call]:
-        return calls(self.workspace, self.panes_on_screen if self._has_user else ())
+        return calls(self.workspace, self._panes_in_view)
+
+    @property
+    def _panes_in_view(self) -> list[str]:
+        """None while the user is in another window."""
+        return self.panes_on_screen if self.app_focus else []
 
     @property
     def guidance(self) -> str:
@@ -381,7 +387,7 @@ class Shell(TerminalApp, inherit_bindings=False):
             return
         self.stage.tell(lambda view: view.state_changed())
         self.redraw()
-        in_view = self.panes_on_screen if self._has_user else []
+        in_view = self._panes_in_view
         self.herald.announce(self.project.name, self.workspace, in_view)
         self.live.note_seen(in_view)
 

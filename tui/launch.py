@@ -26,7 +26,8 @@ THREAD_TURN_SECONDS = 0.0005
 
 
 def run(project: Project, guide: Callable[[Workspace], str] | None = None) -> None:
-    gc.disable()  # until the first frame: start-up makes much that lasts, and little garbage
+    os.environ["TEXTUAL_FPS"] = "240"  # at 60, the frame timer is felt in every key
+    gc.disable()  # until `Live` has settled: start-up makes little garbage
     sys.setswitchinterval(THREAD_TURN_SECONDS)
     pane = None
     while departure := _run_once(project, pane, guide):

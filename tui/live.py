@@ -1,5 +1,6 @@
-"""Keeping what the workspace shows up to date with the host, the records and the project's files."""
+"""Keeping what the workspace shows up to date with the host, the records and the files."""
 
+import gc
 import threading
 import time
 from collections.abc import Callable, Iterable
@@ -54,9 +55,13 @@ class Live:
         self._settled = False
 
     async def start(self) -> None:
+        seats = self._shell.workspace.seats
         self._shell.set_timer(SETTLE_SECONDS, self._settle)
-        await self._follow_host()
-        if any(seat.pane is None for seat in self._shell.workspace.seats):
+        if any(seat.pane for seat in seats):
+            await self._follow_host()  # before any key, which would have nowhere to go
+        else:
+            self._find_host()
+        if not all(seat.pane for seat in seats):
             self._shell.act("history.restore_all")
 
     def stop(self) -> None:
@@ -64,6 +69,9 @@ class Live:
 
     def _settle(self) -> None:
         shell, self._settled = self._shell, True
+        gc.freeze()  # what start-up made lasts, and looking through it again would delay a key
+        gc.enable()
+        self.save_layout()
         keep_watching(shell, self._folders, self._files_changed, self._stop)
         self._stores_changed()
         self.records_changed()  # whatever came between the first read and following the host
@@ -108,10 +116,13 @@ class Live:
 
     # Panes and records
 
+    def _find_host(self) -> None:
+        self._shell.run_worker(self._follow_host(), exit_on_error=False)
+
     async def _follow_host(self) -> None:
         try:
             await self._shell.link.open(self._host_said)
-        except WipdeckError as error:
+        except (WipdeckError, OSError) as error:
             self._shell.report(error)
         else:
             self._panes_changed(self._shell.link.panes.values())
@@ -121,7 +132,7 @@ class Live:
             self.records_changed()
         elif isinstance(event, HostLost):
             self._panes_changed(())
-            self._soon("host", RECONNECT_SECONDS, self._follow_host)
+            self._soon("host", RECONNECT_SECONDS, self._find_host)
         else:
             self._panes_changed(self._shell.link.panes.values())
 

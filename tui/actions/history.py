@@ -1,12 +1,14 @@
 """What can be done with a conversation: read, copy from, fork, carry on, reload, restore."""
 
 from asyncio import to_thread
+from collections.abc import Iterator
 from functools import partial
 
 from flows.members import transcript_of
 from flows.restore import Restored, restart_pane, restore_panes
 from flows.subtasks import pick_up
 from state.errors import Refused, WipdeckError
+from state.types.markdown import fences
 from state.types.sessions import Listing, Session
 from state.types.workspace import Kind, Member, Seat
 from tui.actions import current_agent, current_seat
@@ -50,11 +52,17 @@ def copy_reply(part: Part) -> None:
     part.job(read, lambda said: part.shell.copy_to_clipboard(said[-1]))
 
 
-async def copy_code(part: Part) -> None:
-    from state.types.markdown import code_blocks
+def _code_blocks(text: str) -> Iterator[tuple[str, str]]:
+    """The language and code of each, less the indent of its fence."""
+    lines = text.split("\n")
+    for start, end, language in fences(lines):
+        indent = lines[start][: -len(lines[start].lstrip())]
+        yield language, "\n".join(line.removeprefix(indent) for line in lines[start + 1 : end])
 
+
+async def copy_code(part: Part) -> None:
     said = await to_thread(_last_reply, current_agent(part).member)
-    blocks = [block for text in said for block in code_blocks(text)]
+    blocks = [block for text in said for block in _code_blocks(text)]
     if not blocks:
         raise Refused("The last reply has no code block.")
     if len(blocks) == 1:

@@ -24,7 +24,7 @@ def demo(call: Call) -> Result:
     check_terminal()
     if not shutil.which("git"):
         raise WipdeckError("the demo needs git; install it and try again")
-    from tui import run
+    from tui.launch import run
 
     with TemporaryDirectory(prefix="wipdeck-demo-", ignore_cleanup_errors=True) as scratch:
         _move_home(Path(scratch))
