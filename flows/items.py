@@ -34,7 +34,7 @@ def add_item(
     tracker: Tracker, title: str, body: str, parent: str | None, blockers: list[str]
 ) -> Item:
     key = os.urandom(6).hex()
-    new = NewItem(key=key, title=title, body=body, parent=parent, blockers=tuple(blockers))
+    new = NewItem(key=key, title=title, body=body, parent=parent or None, blockers=tuple(blockers))
     return tracker.create(new)[0]
 
 
@@ -44,9 +44,9 @@ def item_brief(tracker: Tracker, item: Item) -> str:
     return render_prompt(tracker.project, "item", **fields)
 
 
-def subtask_name(tracker: Tracker, item: Item) -> str:
-    words = id_for_title(item.title).split("-")[:NAME_WORDS]
-    return free_name(tracker.project, "-".join(words) or "item")
+def item_request(tracker: Tracker, item: Item) -> SubtaskRequest:
+    stem = "-".join(id_for_title(item.title).split("-")[:NAME_WORDS]) or "item"
+    return SubtaskRequest(name=free_name(tracker.project, stem), prompt=item_brief(tracker, item))
 
 
 def objection(backlog: Backlog, item: Item) -> str:
@@ -67,8 +67,10 @@ def start_item(
     project, item = tracker.project, tracker.show(item_id)
     if not anyway and (why := objection(tracker.backlog(), item)):
         raise Refused(f"{why}; add --anyway to start it all the same")
-    name, brief = request.name or subtask_name(tracker, item), request.prompt
-    request = replace(request, name=name, prompt=brief or item_brief(tracker, item))
+    usual = item_request(tracker, item)
+    request = replace(
+        request, name=request.name or usual.name, prompt=request.prompt or usual.prompt
+    )
     member = empty_subtask(project, request).member
     try:
         tracker.claim(item.id)

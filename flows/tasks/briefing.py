@@ -1,15 +1,12 @@
 """What an agent is told about a task: a step's prompt, or the task as it stands."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 
 from flows.prompts import render_prompt
 from flows.tasks.recording import artefact_text
-from state.errors import WipdeckError
 from state.types.project import Project
 from state.types.tasks import CHANGES_NEEDED, Step, Task
-from state.types.workspace import Member
 from state.wip.folders import pointer_name, resolve_pointer
 from state.wip.reading import read_task
 
@@ -57,13 +54,6 @@ def task_context(project: Project, task_id: str, *, files: bool = True) -> str:
         return "\n\n".join([summary, *_quoted(project, task, kinds)])
     paths = [f"- {kind}: {_path(project, task, to)}" for kind, to in _pointers(task, kinds)]
     return "\n".join([summary, "", "Its newest files:", *paths])
-
-
-def pane_context(project: Project, member: Member) -> str:
-    """What a bound pane is told at its launch and after a compaction."""
-    with suppress(WipdeckError):
-        return task_context(project, member.task, files=False) if member.task else ""
-    return ""
 
 
 def _fields(task: Task) -> dict[str, str]:

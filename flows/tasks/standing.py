@@ -1,11 +1,15 @@
 """Where a task stands, for the Tasks view and `task show`."""
 
+from contextlib import suppress
+
 from flows.tasks.binding import task_directory, task_members
 from flows.tasks.checks import last_checks
 from flows.tasks.gates import check_settings, gates_of
 from flows.tasks.recording import artefact_text, runs_of, waiting_steps
 from flows.tasks.trees import tree_of
+from state.errors import WipdeckError
 from state.types.project import Project
+from state.types.sessions import Totals
 from state.types.tasks import Staleness, Standing, Task
 from state.wip.documents import count_checkboxes
 from state.wip.folders import task_files
@@ -40,3 +44,15 @@ def staleness_of(standing: Standing) -> Staleness:
     seen = [each.tree if each else "" for each in (standing.checks, standing.task.approval)]
     now = tree_of(standing.directory) if any(seen) else ""
     return Staleness(*(bool(tree) and tree != now for tree in seen))
+
+
+def cost_of(standing: Standing) -> Totals:
+    """Of its subtasks with their subagents. An orchestrator's is not one task's alone."""
+    from flows.sessions import family_of
+
+    total = Totals()
+    workers = (each for each in standing.members if each.kind != "orchestrator")
+    for member in {each.session_id: each for each in workers if each.session_id}.values():
+        with suppress(WipdeckError):
+            total += family.totals if (family := family_of(member)) else Totals()
+    return total

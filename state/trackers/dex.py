@@ -46,7 +46,7 @@ class DexTracker(Tracker):
         rows, broken = read_rows(self._folder / "tasks.jsonl", _Row)
         rows.sort(key=lambda row: row.created_at)
         known = {row.id for row in rows}
-        # To dex, a blocker that is gone has been archived. Beside a broken line it may be that line.
+        # To dex, a missing blocker has been archived; but it may be on a broken line.
         return [*(_item(row, set(row.blocked_by) if broken else known) for row in rows), *broken]
 
     def folders(self) -> list[Path]:

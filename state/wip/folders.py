@@ -65,6 +65,15 @@ def task_files(project: Project, task: Task) -> list[Path]:
     return list(dict.fromkeys(found))
 
 
+def iterations(project: Project, task: Task, file: Path) -> list[Path]:
+    """All iterations of the research, plan or review that `file` is one of, oldest first."""
+    for recorded in (task.research, task.plans, task.reviews):
+        found = [resolve_pointer(project, task, each.pointer) for each in recorded]
+        if file in found:
+            return list(dict.fromkeys(filter(None, found)))
+    return []
+
+
 def watched_folders(project: Project) -> list[Path]:
     """The folders in which a change can alter a task."""
     try:

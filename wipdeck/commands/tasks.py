@@ -70,9 +70,8 @@ def list_all(call: Call) -> Result:
 @command("task show", ANY_ID, example="add-csv-export", for_agents=True)
 def show(call: Call) -> Result:
     """Show where a task stands: its gates, checks, overrides, sessions and files."""
-    from widgets.task_summary import facts
-
     from flows.tasks.standing import cost_of, staleness_of, standing_of
+    from widgets.task_facts import facts
 
     standing = standing_of(call.project, _task(call))
     task, stale, cost = standing.task, staleness_of(standing), cost_of(standing)
@@ -84,7 +83,7 @@ def show(call: Call) -> Result:
         "approval": task.approval and {"file": task.approval.pointer, "stale": stale.approval},
         "draft": task.drafts[-1] if task.drafts else None,
         "sessions": [each.session_id for each in standing.members if each.session_id],
-        "cost": cost.dollars,
+        "cost": cost.cost,
         "files": standing.files,
     }
     lines = [
