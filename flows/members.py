@@ -44,7 +44,7 @@ def default_orchestrator(project: Project) -> Member | None:
     """The one that is meant when none is named: `orchestrator`, else the newest."""
     members = open_members(project, "orchestrator")
     named = [member for member in members if member.name == ORCHESTRATOR]
-    return (named or members or [None])[-1]
+    return next(reversed(named or members), None)
 
 
 def project_of(member: Member) -> Project:

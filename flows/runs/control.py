@@ -9,7 +9,6 @@ from typing import Any, Literal
 
 import msgspec
 from msgspec import Raw, Struct
-from state.redaction import redacted
 
 from flows.hosting import announce
 from flows.runs import flow_named
@@ -19,7 +18,7 @@ from state.errors import Refused, WipdeckError
 from state.records import transaction
 from state.types.project import Project
 from state.types.runs import Decision, Limits, RunRecord
-from state.types.text import one_line
+from state.types.text import one_line, redacted
 
 TITLE_LENGTH = 60
 LOOK_AT_RECORD = signal.SIGUSR1

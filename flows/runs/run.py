@@ -10,7 +10,6 @@ from typing import TypeVar
 import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
-from state.redaction import redacted
 
 from flows.hosting import announce
 from flows.prompts import render_prompt
@@ -21,7 +20,7 @@ from state.errors import Refused, WipdeckError
 from state.project import find_project
 from state.records import transaction
 from state.types.runs import Decision, Query, RunRecord, Step
-from state.types.text import one_line
+from state.types.text import one_line, redacted
 
 Value = TypeVar("Value")
 

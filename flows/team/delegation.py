@@ -35,7 +35,7 @@ def delegate(project: Project, agent: str, questions: Sequence[Question]) -> str
 
 
 def ask_for_agent(project: Project, agent: str, question: Question) -> Answer:
-    """The user's key is needed to edit, unless `auto_delegate` says so, or to attach outside files."""
+    """Editing needs the user's key unless `auto_delegate` says so; outside files always do."""
     role, member = role_named(project, question.role), MEMBERS.find(agent)
     allowed = [name.casefold() for name in Team(project).settings.auto_delegate]
     here = Path(member.directory if member else project.checkout).resolve()

@@ -8,7 +8,6 @@ from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
-from state.redaction import redacted
 
 from flows.delivery import check_prompt
 from flows.team.calls import record_call
@@ -23,7 +22,7 @@ from harness.guard.launch import guard_command
 from state.errors import Refused, WipdeckError
 from state.stores.prices import estimate_cost
 from state.types.project import Project
-from state.types.text import one_line
+from state.types.text import one_line, redacted
 from state.types.workspace import RoleCall
 
 TITLE_LENGTH = 60

@@ -1,0 +1,136 @@
+"""A run stops anywhere and carries on, and repeats nothing that it finished."""
+
+import os
+import signal
+import sys
+from types import SimpleNamespace
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from msgspec import Struct
+
+from flows import runs
+from flows.runs.control import answer, create_run, drive, halt
+from flows.runs.journal import find_run
+from flows.runs.run import Unreadable
+from flows.team.routing import Question
+from state.errors import Refused
+from state.project import find_project
+from state.types.runs import Decision, Limits, Outcome, Query
+from tests.support.scripted_models import ScriptedModels
+
+
+class Request(Struct):
+    pass
+
+
+class Killed(BaseException):
+    pass
+
+
+@pytest.fixture
+def new_run(monkeypatch):
+    def new(function, limits=None):
+        name = f"flow{len(runs.MODULES)}"
+        monkeypatch.setitem(
+            sys.modules, name, SimpleNamespace(FLOW=runs.Flow("", Request, function))
+        )
+        monkeypatch.setitem(runs.MODULES, name, name)
+        return create_run(find_project(), name, Request(), "A title", limits)
+
+    return new
+
+
+@given(st.lists(st.booleans(), max_size=12))
+def test_each_effect_happens_once_wherever_the_process_dies(new_run, deaths):
+    world, fate = [], iter(deaths)
+
+    def maybe_die():
+        if next(fate, False):
+            raise Killed
+
+    def flow(run, _):
+        for number in (1, 2, 3):
+
+            def act(number=number):
+                maybe_die()
+                world.append(number)
+                maybe_die()
+                return number
+
+            run.step(
+                str(number), "Act", act, int, reconcile=lambda n=number: n if n in world else None
+            )
+        return Outcome("done")
+
+    record = new_run(flow)
+    while not record.is_over:
+        try:
+            record = drive(record)
+        except Killed:
+            assert find_run(record.project, record.id).status == "interrupted"
+    assert world == [1, 2, 3]
+
+
+def test_a_question_waits_and_holds_the_checkout_and_is_answered_once(sandbox, new_run):
+    def flow(run, _):
+        run.hold_checkout(sandbox.project)
+        return Outcome(run.decision("ok", Query(title="Good?")).text)
+
+    waiting, other = drive(new_run(flow)), new_run(flow)
+    assert waiting.status == drive(waiting).status == "waiting"
+    with pytest.raises(Refused, match=f"run {waiting.id} .* is editing"):
+        drive(other)
+
+    assert drive(answer(waiting, Decision(False, "redo"))).outcome.name == "redo"
+    with pytest.raises(Refused, match="asks nothing"):
+        answer(waiting, Decision(True))
+    assert halt(drive(other), "cancelled").edits_in == ()
+
+
+@pytest.mark.parametrize("wanted", ["paused", "cancelled", "interrupt"])
+def test_a_stopped_run_finishes_its_step_and_begins_no_other(new_run, wanted):
+    done = []
+
+    def flow(run, _):
+        def stop():
+            done.append(1)
+            os.kill(os.getpid(), signal.SIGINT) if wanted == "interrupt" else halt(
+                run.record, wanted
+            )
+
+        run.step("1", "One", stop, None)
+        run.step("2", "Two", lambda: done.append(2), None)
+        return Outcome("done")
+
+    record = drive(new_run(flow))
+    assert (record.status, done) == (wanted.replace("interrupt", "paused"), [1])
+    drive(record)
+    assert done == ([1] if wanted == "cancelled" else [1, 2])
+
+
+def test_a_limit_pauses_the_run(new_run):
+    record = drive(new_run(lambda run, _: run.wait(0), Limits(minutes=0)))
+    assert record.status == "paused" and "limit of 0 minutes" in record.note
+
+
+def test_an_unreadable_reply_is_asked_for_once_more_and_then_fails_the_run(sandbox, new_run):
+    models = ScriptedModels(sandbox)
+
+    def read(answer):
+        if not answer.reply.isdigit():
+            raise Unreadable("it is no number")
+        return answer.reply
+
+    def flow(run, _):
+        question = Question(role="oracle", prompt="How many?")
+        return Outcome(run.ask_and_read("count", "Count", question, read)[0])
+
+    record = new_run(flow)
+    with pytest.raises(Unreadable, match="cannot be read: it is no number"):
+        drive(record)
+    assert len(models.calls()) == 2 and "it is no number" in models.calls()[1]["prompt"]
+
+    models.on("", "7")
+    assert drive(record).outcome.name == "7" and len(models.calls()) == 3
