@@ -107,6 +107,14 @@ class DiffLines(Lines):
         """Rows come shifted already, so that their numbers stay in view."""
         return Strip(self.segments(row, self.row_width)).crop(0, self.row_width)
 
+    def render_line(self, y: int) -> Strip:
+        """A file's title stays in the top row while its lines scroll by."""
+        if y or self.top >= self.count or self.top in self.selection:
+            return super().render_line(y)
+        title = self._locate(self.top)[0].draw(0, self.row_width)
+        strip = Strip([Segment(" "), *self.fit(title)])
+        return strip.adjust_cell_length(self.size.width).apply_style(self.rich_style)
+
     def rows_to_search(self, pattern: re.Pattern[str], start: int, step: int) -> Iterator[int]:
         if not self.count:
             return

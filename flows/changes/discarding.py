@@ -46,10 +46,10 @@ DISCARDS = Table("discard", Discard)
 
 
 def plan_discard(review: Review, parts: Iterable[Part]) -> Plan:
-    if review.scope.kind in ("commit", "staged"):
-        raise Refused(
-            f"this is {'staged; unstage it first' if review.scope.kind == 'staged' else 'committed'}"
-        )
+    if review.scope.kind == "commit":
+        raise Refused("this is committed; use `git revert`")
+    if review.scope.kind == "staged":
+        raise Refused("this is staged; unstage it first")
     checkout, parts = Checkout.at(review.checkout), meaningful(parts)
     _, files = current_versions(checkout, paths_of(parts))
     changes: list[Change] = []

@@ -12,10 +12,11 @@ from flows.comments import COMMENTS, place_comments
 from flows.turns.records import news_folder
 from state.git.checkout import Checkout
 from state.git.facts import watched_folders
+from state.git.merging import edits, follow, is_text
 from state.git.patches import Differ
-from state.git.snapshots import MAX_NAMED_PATHS, Working, read_working
+from state.git.snapshots import MAX_NAMED_PATHS, Working, current_versions, read_working
 from state.git.status import PathStatus, read_status
-from state.types.diff import FileDiff, Review, Scope, tree_order
+from state.types.diff import DiffLine, FileDiff, Review, Scope, tree_order
 from state.types.project import Project
 
 PREVIEWED_FILES = 12
@@ -67,6 +68,15 @@ class Reader:
         files = self._differ.diffs(selection.changes, contexts)
         self._working = working
         return self._review(selection, files, working.statuses)
+
+    def line_now(self, file: FileDiff, line: DiffLine | None) -> int:
+        """Its number in the file as it is now, which an old turn or commit does not show."""
+        number = line.new if line else next((e.new for e in file.lines() if e.sign in "+-"), 0)
+        now = current_versions(self.checkout, [file.path])[1][file.path]
+        if not is_text(self.checkout, file.change.new, now):
+            return number + 1
+        hunks = edits(self.checkout, file.change.new, now)
+        return follow(range(number, number + 1), hunks)[0].start + 1
 
     def look_away(self) -> None:
         """What was last read is where "since I last looked" starts from now on."""

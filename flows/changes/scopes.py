@@ -80,6 +80,14 @@ def turns_of(member: Member) -> list[Turn]:
     return [each for each in TURNS.all(member.project) if each.pane == member.id]
 
 
+def step_turn(project: Project, scope: Scope, step: int) -> Scope:
+    """A pane's turns go round, with all of them together between the last and the first."""
+    numbers = [each.number for each in turns_of(_member(project, scope.subject))]
+    ring = [Scope("pane", scope.subject), *(Scope("turn", scope.subject, n) for n in numbers)]
+    at = ring.index(scope) if scope in ring else -1
+    return ring[(at + step) % len(ring)]
+
+
 def select(checkout: Checkout, scope: Scope, working: Callable[[], Working]) -> Selection:
     match scope.kind:
         case "unstaged":

@@ -109,6 +109,6 @@ def _files(folder: Path) -> Iterator[Path]:
 
 
 def _writing(checkout: Checkout, see_repository: bool = False) -> dict[str, str]:
-    """Git touches an object that it can see instead of writing it, so the repository's are hidden."""
+    """Git touches an object that it can see instead of writing it: hide the repository's."""
     others = quoted(checkout.common_dir / "objects") if see_repository else ""
     return {"GIT_OBJECT_DIRECTORY": str(checkout.store), "GIT_ALTERNATE_OBJECT_DIRECTORIES": others}

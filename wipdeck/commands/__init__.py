@@ -28,6 +28,7 @@ MODULES = {
     "learnings": "memory",
     "diff": "changes",
     "commit": "changes",
+    "worktree": "changes",
     "mcp": "mcp",
     "guard": "guard",
     "unslop": "unslop",

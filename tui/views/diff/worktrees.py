@@ -1,0 +1,65 @@
+"""What the user can do with a worktree that wipdeck made."""
+
+from collections.abc import Callable
+from functools import partial
+
+from flows.worktrees import merging, removing
+from flows.worktrees.records import WORKTREES, Worktree, occupants
+from state.errors import Refused
+from state.types.workspace import Member
+from tui.dialogs import Choice, Choose, Confirm, Menu, Option
+from tui.part import Part
+from widgets.figures import counted
+
+
+def worktree_menu(part: Part, member: Member | None) -> None:
+    """For the member's worktree, else for one that the user picks."""
+
+    def listed(worktrees: list[Worktree]) -> None:
+        if not worktrees:
+            raise Refused("there is no worktree; start a subtask with one")
+        if own := [each for each in worktrees if member and each.path == member.directory]:
+            _inspect(part, own[0])
+            return
+        choices = [Choice(w.name, w, w.branch + " (branch only)" * w.removed) for w in worktrees]
+        part.ask(Choose("Which worktree?", choices), partial(_inspect, part))
+
+    part.job(partial(WORKTREES.all, part.project.key), listed)
+
+
+def _inspect(part: Part, worktree: Worktree) -> None:
+    part.job(
+        lambda: (removing.own_commits(worktree), bool(occupants(worktree))),
+        lambda facts: _offer(part, worktree, *facts),
+    )
+
+
+def _offer(part: Part, worktree: Worktree, commits: list[str], occupied: bool) -> None:
+    heading = f"{counted(len(commits), 'commit')} that no other branch has"
+    text = "\n".join([heading + ":" * bool(commits), *commits])
+    if worktree.removed:
+        delete = partial(removing.delete_branch, worktree, commits)
+        question = Confirm(f"Delete {worktree.branch}?", text, yes="Delete", danger=True)
+        part.ask(question, lambda _: _run(part, delete))
+        return
+    back = partial(merging.bring_back, worktree)
+    options: list[Option[Callable[[], str]]] = [
+        Option("m", f"Merge into {worktree.base}", partial(back, "merge")),
+        Option("r", f"Rebase onto {worktree.base}", partial(back, "rebase"), "and move it forward"),
+    ]
+    if not occupied:
+        remove = partial(removing.remove_worktree, worktree)
+        options.append(Option("x", "Remove the worktree", remove, "its commits stay"))
+    part.ask(Menu(worktree.branch, text, options), partial(_run, part))
+
+
+def _run(part: Part, action: Callable[[], str]) -> None:
+    def failed(error: Exception) -> None:
+        if isinstance(error, merging.Conflict):
+            send = partial(merging.send_conflict, error)
+            question = Confirm("Conflict", str(error), yes="Send it to the agent")
+            part.ask(question, lambda _: _run(part, send))
+        else:
+            part.shell.report(error)
+
+    part.job(action, part.toast, failed=failed)
