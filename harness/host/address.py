@@ -1,6 +1,7 @@
 """Where this machine's host keeps its socket, lock and log."""
 
 import os
+import socket
 from pathlib import Path
 
 from state.paths import state_dir
@@ -18,3 +19,15 @@ def host_folder() -> Path:
 
 def fits_socket(path: Path) -> bool:
     return len(os.fsencode(path)) < 104
+
+
+def dial(connection: socket.socket) -> None:
+    path = host_folder() / SOCKET
+    if fits_socket(path):
+        connection.connect(str(path))
+        return
+    from tempfile import TemporaryDirectory
+
+    with TemporaryDirectory(dir="/tmp") as short:  # $TMPDIR may be as long as the home
+        Path(short, SOCKET).symlink_to(path)
+        connection.connect(f"{short}/{SOCKET}")

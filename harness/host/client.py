@@ -3,14 +3,14 @@
 import socket
 import time
 from collections import deque
-from pathlib import Path
 from typing import Self
 
 from msgspec import Raw, msgpack
 
-from harness.host.address import LOG, SOCKET, fits_socket, host_folder
+from harness.host.address import LOG, dial, host_folder
+from harness.host.framing import Unpacker
 from harness.host.protocol import VERSION, Call, Event, Follow, Hello, Reply, Request, Result
-from harness.host.wire import Unpacker, hello, host_decoder, pack, result_of
+from harness.host.wire import hello, host_decoder, pack, result_of
 from harness.process import python_module
 from state.errors import WipdeckError
 from state.types.panes import Pane
@@ -52,7 +52,7 @@ class Host:
         while True:
             connection = socket.socket(socket.AF_UNIX)
             try:
-                _dial(connection, folder)
+                _dial(connection)
                 return cls(connection)
             except HostDown:
                 connection.close()
@@ -134,16 +134,9 @@ def pack_call(number: int, request: Request[Result]) -> bytes:
         raise WipdeckError("a path, argument or environment variable is not UTF-8") from None
 
 
-def _dial(connection: socket.socket, folder: Path) -> None:
+def _dial(connection: socket.socket) -> None:
     try:
-        if fits_socket(folder / SOCKET):
-            connection.connect(str(folder / SOCKET))
-            return
-        from tempfile import TemporaryDirectory
-
-        with TemporaryDirectory(dir="/tmp") as short:  # $TMPDIR may be as long as the home
-            Path(short, SOCKET).symlink_to(folder / SOCKET)
-            connection.connect(f"{short}/{SOCKET}")
+        dial(connection)
     except (FileNotFoundError, ConnectionError):
         raise HostDown from None
 

@@ -9,14 +9,16 @@ from typing import Any, cast
 from msgspec import DecodeError, Raw, msgpack
 
 from harness.host import protocol as ask
+from harness.host.attachment import Attachment
 from harness.host.deck import Client, Deck
+from harness.host.framing import ATTACH, Unpacker
 from harness.host.grid import Bookmark
 from harness.host.protocol import Call, Event, Hello, PaneChanged, PaneClosed, Reply, Request
 from harness.host.watch import FrameFeed
-from harness.host.wire import Unpacker, any_of, hello, pack
+from harness.host.wire import any_of, hello, pack
 from state.errors import WipdeckError
 from state.types.frames import Page
-from state.types.inputs import Focus, Mouse
+from state.types.inputs import shows_presence
 from state.types.panes import Pane, Screen
 
 HISTORY_PAGE_ROWS = 200
@@ -60,10 +62,17 @@ class Connection(asyncio.Protocol):
             for body in self._unpacker.feed(data):
                 if self._greeted:
                     self._serve(_CALL.decode(body))
+                elif body.startswith(ATTACH):
+                    self._hand_over(bytes(body[len(ATTACH) :]))
+                    return
                 elif not self._greet(msgpack.decode(body, type=Hello)):
                     return
-        except (DecodeError, UnicodeDecodeError, RecursionError, WipdeckError):
+        except (DecodeError, ValueError, RecursionError, OSError, WipdeckError):
             self._transport.abort()
+
+    def _hand_over(self, request: bytes) -> None:
+        self._transport.set_protocol(Attachment(self._deck, self._transport, request))
+        self._deck.leave(self._client)
 
     def _greet(self, greeting: Hello) -> bool:
         self._client.session = greeting.session
@@ -198,7 +207,7 @@ class Connection(asyncio.Protocol):
     @_answer.register
     def _type(self, request: ask.Type) -> None:
         event = request.event
-        if not (event == Focus(False) or (isinstance(event, Mouse) and event.moved)):
+        if shows_presence(event):
             self._deck.touch(self._client)
         self._deck.pane(request.pane).type(event)
 

@@ -57,3 +57,8 @@ class Report(Struct, frozen=True):
 
 
 Input = Text | Key | Paste | Mouse | Focus
+
+
+def shows_presence(given: Input) -> bool:
+    """Whether the user is at this terminal. A pointer may cross one by chance."""
+    return given != Focus(False) and not (isinstance(given, Mouse) and given.moved)

@@ -10,11 +10,12 @@ from msgspec import Struct
 
 from harness.host import protocol as ask
 from harness.host.client import HostDown, pack_call
+from harness.host.framing import Unpacker
 from harness.host.protocol import Event, Reply, Request, Result
 from harness.host.timer import Timer
-from harness.host.wire import Unpacker, host_decoder, result_of
+from harness.host.wire import host_decoder, result_of
 from state.types.frames import Colours, Frame
-from state.types.inputs import Focus, Input, Mouse
+from state.types.inputs import Input, shows_presence
 from state.types.panes import Pane
 
 
@@ -86,7 +87,7 @@ class Link(asyncio.Protocol):
 
     def note(self, given: Input) -> None:
         """Tell the host that the user is here, if this input shows it."""
-        if given != Focus(False) and not (isinstance(given, Mouse) and given.moved):
+        if shows_presence(given):
             self._touch.within(0.01)  # after the key's echo, and once for a burst
 
     def watch(self, pane: str, watcher: Watcher) -> None:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import compress, count, groupby
+from itertools import compress, count, groupby, pairwise
 from operator import ne, or_
 
 from harness.host.outer import restyle
@@ -148,9 +148,7 @@ def _is_risky(cells: list[str], text: str) -> bool:
     """Whether a cell holds several code points, or an emoji."""
     if max(text) >= "\U0001f000" or len(text) != len(cells) - cells.count(""):
         return True
-    return "" in cells and any(
-        not after and cell < "\u2e80" for cell, after in zip(cells, cells[1:], strict=False)
-    )
+    return "" in cells and any(not after and cell < "\u2e80" for cell, after in pairwise(cells))
 
 
 def _shift(shown: list[Line], lines: dict[int, Line], band: Band) -> tuple[range, int] | None:
