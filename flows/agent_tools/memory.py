@@ -37,12 +37,13 @@ class SearchSessions(Tool):
         from datetime import date
 
         from flows.search import find
+        from state.types.search import Query
 
-        found = find(project, self.query, regex=self.regex, sources=("sessions",), limit=self.limit)
-        hits = [
-            f"{hit.id} ({hit.harness}, {date.fromtimestamp(hit.updated_at)}) {hit.title}\n  {hit.snippet}"
-            for hit in found.hits
-        ]
+        query = Query(self.query, regex=self.regex, sources=("sessions",), limit=self.limit)
+        found, hits = find(project, query), []
+        for hit in found.hits:
+            day = date.fromtimestamp(hit.updated_at)
+            hits.append(f"{hit.id} ({hit.harness}, {day}) {hit.title}\n  {hit.snippet}")
         more = ["More sessions match; narrow the query."] if found.more else []
         return "\n".join([*(hits or ["No session matches."]), *more, *found.problems[:3]])
 
@@ -57,12 +58,12 @@ class ReadSession(Tool):
     page: Page = 1
 
     def run(self, project: Project) -> str:
-        from flows.sessions import locate
+        from flows.sessions import find_transcript, list_sessions
         from state.stores.export import markdown
 
-        store, session_id = locate(project, self.id)
-        if (transcript := store.transcript(session_id)) is None:
-            raise WipdeckError(f"the session {session_id} is no longer in its store")
+        transcript = find_transcript(project, self.id)
+        if all(each.id != transcript.session.id for each in list_sessions(project).sessions):
+            raise WipdeckError(f"the session {self.id} belongs to another project")
         return page_of(markdown(transcript), self.page)
 
 
@@ -76,12 +77,12 @@ class ReloadSession(Tool):
 
     def run(self, project: Project) -> str:
         from flows.members import calling_member, transcript_of
-        from state.stores.export import markdown
+        from flows.reload import transcript_text
 
         member = calling_member(project)
         if not (transcript := member and transcript_of(member)):
             raise WipdeckError("this session is not known; use search_sessions and read_session")
-        return page_of(markdown(transcript), self.page)
+        return page_of(transcript_text(transcript), self.page)
 
 
 class ProposeDecisions(Tool):

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from datetime import date
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,66 +19,63 @@ from state.types.project import Project
 
 NEWEST_HANDOFFS = 200
 NEWEST_LOGS = 60
-MOST_MESSAGES = 3000
+NEWEST_SESSIONS = 200
 # A longer message is a brief or a paste, not a correction.
 LONGEST_CORRECTION = 600
 
-# The index finds the messages with one of these words, and the pattern judges them.
-_CUES = "no don never always stop instead wrong told said remember again avoid rather actually"
 _CORRECTS = re.compile(
-    r"^(?:no|nope|wrong|actually|again|remember)\b|\b(?:don['’]?t|do not|never|always|stop \w+ing"
-    r"|instead|rather than|avoid|should(?: not|n['’]t)|must(?: not|n['’]t)|told you|I said)\b"
-    r"|, not \w|\buse [\w./-]+ not \w",
+    r"\b(?:don['’]?t|do not|never|always|stop \w+ing|instead|rather than|avoid"
+    r"|should(?: not|n['’]t)|must(?: not|n['’]t))\b|, not \w|\buse [\w./-]+ not \w",
     re.IGNORECASE,
 )
 _ONLY_REMARKS = re.compile(
-    r"\bI (?:don['’]?t|do not|never|always)\b|never ?mind|don['’]?t worry|\?$", re.I
+    r"\bI (?:don['’]?t|do not|never|always)\b|never ?mind|don['’]?t worry|\?$"
+    r"|^(?:thanks|thank you|go (?:on|ahead)|try again|that(?:['’]s| is) (?:fine|wrong))\W*$",
+    re.IGNORECASE,
 )
 _OPENER = re.compile(
-    r"^(?:(?:no|nope|wrong|actually|again|remember|please|as I said|I said|I(?: already)? told you)"
-    r"(?: before| already)?(?:[,:;.!—-]+\s*|\s+(?=don|do |use|never|always)))+",
+    r"^(?:(?:no|nope|wrong|actually|again|remember|(?:as )?I(?: already)? (?:said|told you))"
+    r"(?: before| already)?(?:\s*[,:;.!—]+\s*|\s+- |$|\s+(?=don|do |use|never|always)))+",
     re.IGNORECASE,
 )
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n+")
-_LEARNED = re.compile(r"\W*(?:key )?(?:learnings?|learned|lessons?|gotchas?|quirks?)\b", re.I)
+_LEARNED = re.compile(r"\W{0,6}(?:key )?(?:learnings?|learned|lessons?|gotchas?|quirks?)\b", re.I)
 _LABELLED = re.compile(rf"{_LEARNED.pattern}(?: learned)?\**:\**\s*", re.IGNORECASE)
 _NOTHING = re.compile(r"\W*(?:none|n/?a|nothing)\b.{0,30}$", re.IGNORECASE)
+
+
+# Told how many sessions are read. It may raise, to stop the reading.
+Report = Callable[[int], object]
 
 
 class Remark(NamedTuple):
     text: str  # as an entry would put it
     day: date
     evidence: Passage
+    at: float = 0.0
 
 
-def corrections(project: Project) -> Iterator[Remark]:
-    """What the user typed to put an agent right. A fork's copy of a message is not a repeat."""
-    from flows import search
-
-    seen = set()
-    hits = search.passages(
-        project, _CUES.split(), sources=("sessions",), kinds=("user",), limit=MOST_MESSAGES
-    )
-    is_the_users = _users_own(project)
-    for hit in hits:
-        fresh = (hit.position, hit.updated_at, hit.text) not in seen
-        seen.add((hit.position, hit.updated_at, hit.text))
-        if fresh and len(hit.text) <= LONGEST_CORRECTION and is_the_users(hit.id, hit.text):
-            said = said_in(hit.id, hit.title, "user", hit.updated_at, hit.text)
-            if rule := correction_in(said.text):
-                yield Remark(rule, date.fromtimestamp(hit.updated_at), said)
-
-
-def _users_own(project: Project) -> Callable[[str, str], bool]:
-    """A subagent's prompts are a model's, and a marked message can be one of wipdeck's own."""
+def corrections(project: Project, report: Report = lambda _: None) -> list[Remark]:
+    """What the user typed to put an agent right, in the newest sessions that they drove."""
     from flows.delivery import MESSAGES
-    from flows.members import MEMBERS
-    from flows.sessions import list_sessions
+    from flows.sessions import all_transcripts
 
-    driven = {member.session_id for member in MEMBERS.all(project.key)}
-    subagents = {each.id for each in list_sessions(project).sessions if each.parent_id} - driven
+    # Any other marked message is one of wipdeck's own.
     prompts = {each.id for each in MESSAGES.all(project.key) if each.purpose == "prompt"}
-    return lambda session, text: session not in subagents and {*MARKER.findall(text)} <= prompts
+    found: dict[tuple[float, str], Remark] = {}  # a fork's copy of a message is not a repeat
+    # A subagent's prompts are a model's.
+    driven = (each for each in all_transcripts(project, False, []) if not each.session.parent_id)
+    for done, transcript in enumerate(islice(driven, NEWEST_SESSIONS), 1):
+        report(done)
+        session = transcript.session
+        for entry in transcript.entries:
+            is_short = entry.kind == "user" and len(entry.text) <= LONGEST_CORRECTION
+            if is_short and {*MARKER.findall(entry.text)} <= prompts:
+                at = entry.at or session.updated_at
+                said = said_in(session.id, session.title, "user", at, entry.text)
+                if rule := correction_in(said.text):
+                    found[at, entry.text] = Remark(rule, date.fromtimestamp(at), said, at)
+    return [*found.values()]
 
 
 def correction_in(message: str) -> str:
@@ -85,9 +83,9 @@ def correction_in(message: str) -> str:
     kept, protested = [], False
     for sentence in filter(None, map(str.strip, _SENTENCE_END.split(message))):
         rule = _OPENER.sub("", sentence)
-        corrects = (protested or _CORRECTS.search(sentence)) and not _ONLY_REMARKS.search(sentence)
+        corrects = protested or rule != sentence or _CORRECTS.search(rule)
         protested = not rule  # as after a bare "No."
-        if corrects and rule:
+        if corrects and rule and not _ONLY_REMARKS.search(rule):
             kept.append(rule)
     return " ".join(kept)
 
@@ -106,7 +104,7 @@ def recent_logs(project: Project) -> Iterator[tuple[Path, str]]:
 
 def noted_learnings(path: Path, text: str) -> Iterator[Remark]:
     """The items under a heading or a label such as "Learnings"."""
-    if not _LEARNED.search(text):
+    if not any(word in text.lower() for word in ("learn", "lesson", "gotcha", "quirk")):
         return
     for under, block in blocks(_labels_as_headings(without_marks(text))):
         label = _LABELLED.match(block)

@@ -51,13 +51,13 @@ class _Topics:
         return len(self._firsts) - 1
 
 
-def find_learnings(project: Project, *, sessions: bool = True) -> list[Learning]:
-    """All that waits for an answer. Without `sessions`, only what plans hold, which is quick."""
+def find_learnings(project: Project, corrections: Iterable[Remark] | None = None) -> list[Learning]:
+    """All that waits for an answer. It is quick if the `corrections` are given."""
     recorded = {each.id: each for each in LEARNINGS.all(project.key)}
     handoffs = [*evidence.recent_handoffs(project)]
     files = [*handoffs, *evidence.recent_logs(project)]
     remarks = [each for file in files for each in evidence.noted_learnings(*file)]
-    remarks += evidence.corrections(project) if sessions else ()
+    remarks += evidence.corrections(project) if corrections is None else corrections
     found = [*_quirks(remarks, _known(project, recorded.values()))]
     if vault_dir(project):
         noted = filter(None, (evidence.noted_decisions(*each) for each in handoffs))
@@ -76,7 +76,7 @@ def _known(project: Project, recorded: Iterable[Learning]) -> list[str]:
 def _quirks(remarks: list[Remark], known: list[str]) -> Iterator[Learning]:
     topics, groups = _Topics(), defaultdict(list)
     settled = {topics.of(text) for text in known}
-    for remark in sorted(remarks, key=lambda each: (each.day, each.evidence.citation)):
+    for remark in sorted(remarks, key=lambda each: (each.day, each.at, each.evidence.citation)):
         if stems(remark.text):
             groups[topics.of(remark.text)].append(remark)
     for topic, group in groups.items():

@@ -47,10 +47,9 @@ def recalled_text(recalled: Recalled) -> str:
 def candidates(project: Project, wanted: list[str], problems: list[str]) -> Iterator[Passage]:
     """Files come first: of two equal passages, the one that was written down is the one to cite."""
     hits = search.passages(project, wanted, sources=("plans", "tasks"), limit=CANDIDATES)
-    for path, source in {Path(hit.id): hit.source for hit in hits}.items():
-        if path.suffix.lower() == ".md":
-            text = text_or_problem(path.parent, path)[0]
-            yield from file_passages(source, path, text, items=path.name == QUIRKS)
+    for hit in hits:
+        if (path := Path(hit.id)).suffix.lower() == ".md":
+            yield from file_passages(hit.source, path, hit.text, items=path.name == QUIRKS)
     yield from _from_vault(project, wanted, problems)
     yield from _from_sessions(project, wanted)
 

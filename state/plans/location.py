@@ -54,6 +54,8 @@ def configured_folder(project: Project, value: str) -> Path:
 
 def inside(folder: Path, path: Path | str) -> Path:
     """`path` under `folder`, refused if `..` or a symlink takes it elsewhere."""
+    if "\0" in str(path):
+        raise WipdeckError(f"{path!r} has a null character in it, so it is no file's name")
     joined = folder / path
     if not Path(os.path.realpath(joined)).is_relative_to(os.path.realpath(folder)):
         raise WipdeckError(f"{joined} leads outside {folder}, so it is not followed")

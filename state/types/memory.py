@@ -6,6 +6,8 @@ from msgspec import Struct
 
 Level = Literal["critical", "important", "note"]
 
+NOTHING_TO_PROPOSE = "Nothing to propose: no repeated correction, and no new learning."
+
 
 class Passage(Struct, frozen=True):
     source: str  # sessions, plans, tasks or vault; in suggestions also quirks and architecture

@@ -66,7 +66,7 @@ def test_snapshot(snap_compare, plans, size):
 
 def test_the_cursor_skips_headings_and_the_page_follows_it(plans):
     async def script(pilot):
-        await see(pilot, "Quoting [/] [draft \\", "✗      2020-05-04-broken.md")
+        await see(pilot, "Quoting [/] [draft \\", "✗   2020-05-04-broken.md")
         await press(pilot, "right_square_bracket")
         await see(pilot, "Added --csv.")
         await press(pilot, "k")
@@ -84,10 +84,10 @@ def test_outside_changes_show_and_leave_the_cursor_where_it_is(plans):
         await go_to(pilot, "quoting")
         append_entry(project, ProgressEntry("Fresh entry", "Text."))
         handoff = create_handoff(project, "late arrival", "Text.")
-        await see(pilot, "Fresh entry", "today", "◆      late arrival", "Quote commas.")
+        await see(pilot, "Fresh entry", "today", "◆   late arrival", "Quote commas.")
         file_handoff(project, handoff.name)
         write_plans({"research/2020-05-05-quoting.md": "# Quoting\n\nQuote newlines too.\n"})
-        await see(pilot, "✓ back late arrival", "Quote newlines too.")
+        await see(pilot, "✓   late arrival", "Quote newlines too.")
         write_plans({"notes/2020-01-01-own.md": "# A folder of my own\n"})
         (plans / "features/2020-05-06-csv-export.md").unlink()
         await see(pilot, "A folder of my own")
@@ -103,7 +103,7 @@ def test_an_empty_view_names_its_keys_writes_nothing_and_can_be_filled(sandbox, 
         await see(pilot, "has an agent log progress", "Press e to write it")
         assert not plans_dir(find_project()).exists()
         await press(pilot, "e")
-        await see(pilot, "Focus  Ship the export")
+        await see(pilot, "Focus   Ship the export")
         await press(pilot, "p", *"Spike", "tab", *"Tried", "enter")
         await see(pilot, "— Spike", "Tried")
         await press(pilot, "d", *"Idea", "enter")
@@ -142,7 +142,7 @@ def test_a_handoff_is_moved_and_old_documents_archived_only_after_a_yes(plans):
         await press(pilot, "m", "y", "A")
         await see(pilot, "Archive 3 documents?")
         await press(pilot, "y")
-        await see(pilot, "✓ back export flag", "CSV export")
+        await see(pilot, "✓   export flag", "CSV export")
 
     run(script)
     assert (plans / "features/archive/2020/05/06/2020-05-06-csv-export.md").exists()
@@ -151,7 +151,7 @@ def test_a_handoff_is_moved_and_old_documents_archived_only_after_a_yes(plans):
 def test_another_view_can_reveal_an_entry(plans):
     async def script(pilot):
         pilot.app.open_view("progress", f"{plans}/progress-updates/2020-05-06-progress.md:5")
-        await see(pilot, "▌14:05  Encoder", "round-trip")
+        await see(pilot, "▌14:05   Encoder", "round-trip")
 
     run(script)
 

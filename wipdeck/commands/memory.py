@@ -4,7 +4,7 @@ from typing import get_args
 
 from flows.memory import learnings
 from flows.memory.recall import DEFAULT_BUDGET, recall, recalled_text
-from state.types.memory import Learning, Level
+from state.types.memory import NOTHING_TO_PROPOSE, Learning, Level
 from state.types.text import one_line
 from wipdeck.command import Call, Result, arg, command
 
@@ -36,7 +36,7 @@ def list_learnings(call: Call) -> Result:
     """Propose QUIRKS.md entries and decisions for the vault, each with its evidence."""
     found = learnings.find_learnings(call.project)
     if not found:
-        return Result(found, "Nothing to propose: no repeated correction, and no new learning.")
+        return Result(found, NOTHING_TO_PROPOSE)
     answer = "Answer with `wipdeck learnings accept ID` or `wipdeck learnings drop ID`."
     return Result(found, "\n\n".join([*map(_described, found), answer]))
 

@@ -26,7 +26,7 @@ def build_server(workflow: bool) -> Server[Any]:
 
     async def call_tool(_: object, params: types.CallToolRequestParams) -> types.CallToolResult:
         text, failed = await anyio.to_thread.run_sync(
-            _outcome, params.name, params.arguments or {}, workflow, abandon_on_cancel=True
+            outcome, params.name, params.arguments or {}, workflow, abandon_on_cancel=True
         )
         text = text.encode(errors="replace").decode()  # a file's name need not be UTF-8
         return types.CallToolResult(content=[types.TextContent(text=text)], is_error=failed)
@@ -36,7 +36,7 @@ def build_server(workflow: bool) -> Server[Any]:
     )
 
 
-def _outcome(name: str, arguments: dict[str, Any], workflow: bool) -> tuple[str, bool]:
+def outcome(name: str, arguments: dict[str, Any], workflow: bool) -> tuple[str, bool]:
     """What the model reads, and whether it is a failure."""
     if not (tool := tools(workflow=workflow).get(name)):
         return f"wipdeck has no tool called {name!r}", True
@@ -52,8 +52,7 @@ def _outcome(name: str, arguments: dict[str, Any], workflow: bool) -> tuple[str,
 
 def _project() -> Project:
     """The calling pane's, since a harness may start its servers in any folder."""
-    pane = os.environ.get(PANE_VARIABLE)
-    member = next((each for each in MEMBERS.all() if each.id == pane), None) if pane else None
+    member = MEMBERS.find(os.environ.get(PANE_VARIABLE, ""))
     if member is None:
         return find_project()
     return find_project(

@@ -17,7 +17,7 @@ from widgets.palette import ACCENT, BAD, GOOD, HEADING, MUTED, SPECIAL, STRONG, 
 # Text is a heading, and blank text is the gap before one. The cursor rests on neither.
 Row = Item | Learning | date | str
 
-LABEL_WIDTH = 7
+LABEL_WIDTH = 8
 
 
 def top_rows(items: Sequence[Item], learnings: Sequence[Learning]) -> list[Row]:
@@ -69,22 +69,22 @@ def _spans(row: Row) -> tuple[list[Span], list[Span]]:
         return [Span(label.ljust(LABEL_WIDTH), SPECIAL), Span(row.title)], times
     label, title = _label(row), Span(one_line(row.title))
     if row.problem and row.kind != "pending":
-        return [Span("✗".ljust(LABEL_WIDTH), BAD), Span(one_line(row.path.name))], []
+        return [Span("    ✗".ljust(LABEL_WIDTH), BAD), Span(one_line(row.path.name))], []
     if row.kind == "quirks" and row.title:
         title = Span(f"{row.title} noted")
-    side = "not ready" if row.problem else row.label if row.kind == "document" else ""
-    return [label, title if title.text else Span("none yet", MUTED)], [
-        Span(f" {side}", MUTED)
-    ] * bool(side)
+    side = {"document": row.label, "completed": "handoff"}.get(row.kind, "")
+    side = "not ready" if row.problem else side
+    left = [label, title if title.text else Span("none yet", MUTED)]
+    return left, [Span(f" {side}", MUTED)] if side else []
 
 
 def _label(item: Item) -> Span:
     text, style = {
         "focus": ("Focus", STRONG),
         "quirks": ("Quirks", STRONG),
-        "pending": ("◆", WARNING),
+        "pending": ("    ◆", WARNING),
         "entry": (item.label, MUTED),
-        "completed": ("✓ back", GOOD),
-        "document": ("≡ doc", ACCENT),
+        "completed": ("    ✓", GOOD),
+        "document": ("    ≡", ACCENT),
     }[item.kind]
     return Span(text.ljust(LABEL_WIDTH), style)

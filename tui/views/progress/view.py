@@ -1,20 +1,22 @@
 """The Progress view: the plans folder as a timeline, beside the file under the cursor."""
 
+import threading
 from collections.abc import Hashable
 from datetime import date
 from functools import partial
 from pathlib import Path
 from queue import SimpleQueue
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Vertical
 
+from state.errors import Refused
 from state.plans import documents
 from state.plans.location import plans_dir
 from state.plans.timeline import Timeline, watched_folders
-from state.types.memory import Learning
+from state.types.memory import NOTHING_TO_PROPOSE, Learning
 from state.types.plans import Item
 from state.types.text import one_line
 from state.types.workspace import SubtaskRequest
@@ -27,6 +29,9 @@ from widgets.document import Document
 from widgets.figures import counted
 from widgets.lines import Lines
 from widgets.palette import BAD, KEY, MUTED, WARNING
+
+if TYPE_CHECKING:
+    from flows.memory.evidence import Remark
 
 Read = tuple[Path, list[Item], list[Row]]
 
@@ -49,6 +54,7 @@ class ProgressView(View):
     ProgressView { layout: horizontal; }
     ProgressView > #side { width: 38%; min-width: 36; max-width: 60; }
     ProgressView > #page { width: 1fr; }
+    ProgressView > #page > Caption { margin-bottom: 1; }
     ProgressView Lines { height: 1fr; }
     ProgressView.-narrow > #side { width: 1fr; min-width: 0; max-width: 100%; }
     ProgressView.-narrow > Seam, ProgressView.-narrow > #page { display: none; }
@@ -87,7 +93,8 @@ class ProgressView(View):
         self._page_key: Hashable = None  # of the row that the page shows
         self._wanted: tuple[Path, int] | None = None
         self._recalling = False
-        self._searches_sessions = False
+        self._corrections: list[Remark] = []
+        self._search: threading.Event | None = None  # set it to stop the search of sessions
 
     def compose(self) -> ComposeResult:
         yield Vertical(self._list, self._footer, id="side")
@@ -156,7 +163,7 @@ class ProgressView(View):
     def _find_learnings(self) -> list[Learning]:
         from flows.memory.learnings import find_learnings
 
-        return find_learnings(self.project, sessions=self._searches_sessions)
+        return find_learnings(self.project, self._corrections)
 
     def _show_learnings(self, found: list[Learning]) -> None:
         if found != self._learnings:
@@ -289,21 +296,36 @@ class ProgressView(View):
             self.ask(Confirm(f"Move {row.title}?", text, danger=True), lambda _: self.job(move))
 
     def action_learnings(self) -> None:
-        def found(learnings: list[Learning]) -> None:
-            self._footer.say()
-            self._show_learnings(learnings)
-            if learnings:
-                self._list.move_to(self._rows.index(learnings[0]))
-            else:
-                self.toast("Nothing to propose: no repeated correction, and no new learning.")
+        if self._search:
+            self._search.set()
+            return
+        stop = self._search = threading.Event()
 
-        def failed(error: Exception) -> None:
-            self._footer.say()
-            self.shell.report(error)
+        def report(done: int) -> None:
+            if stop.is_set():
+                raise Refused("stopped looking for learnings")
+            said = f"Read {counted(done, 'session')}; f stops"
+            self.shell.soon(self._footer.say, [Span(said, MUTED)])
 
-        self._searches_sessions = True
-        self._footer.say([Span("Looking through the project's sessions…", MUTED)])
-        self.job(self._find_learnings, found, group="search", failed=failed)
+        def search() -> list[Learning]:
+            from flows.memory.evidence import corrections
+
+            self._corrections = corrections(self.project, report)
+            return self._find_learnings()
+
+        self._footer.say([Span("Listing the project's sessions…", MUTED)])
+        self.job(search, self._searched, group="search", failed=self._searched)
+
+    def _searched(self, outcome: list[Learning] | Exception) -> None:
+        self._search = None
+        self._footer.say()
+        if isinstance(outcome, Exception):
+            self.shell.report(outcome)
+        elif outcome:
+            self._show_learnings(outcome)
+            self._list.move_to(self._rows.index(outcome[0]))
+        else:
+            self.toast(NOTHING_TO_PROPOSE)
 
     def action_accept(self) -> None:
         from tui.views.progress.dialogs import accept_form
