@@ -1,0 +1,87 @@
+"""Other machines, through a real OpenSSH client and server."""
+
+import pytest
+
+from tests.support.fake_agent import add_fake_agent
+from tests.support.harnesses import install, model  # noqa: F401
+from tests.support.model_server import Hold, Say
+from tests.support.sandbox import Sandbox
+from tests.support.sshd import Sshd
+from tests.support.terminal import ENTER
+from tests.support.waiting import wait_until
+
+pytestmark = pytest.mark.real
+
+
+@pytest.fixture
+def far(sandbox):
+    box = Sandbox(sandbox.folder / "far/away", "remote-shop")
+    yield box
+    box.close()
+
+
+@pytest.fixture
+def connect(sandbox, far):
+    servers = []
+    yield lambda: servers.append(Sshd(sandbox, far)) or servers[0]
+    servers[0].close()
+
+
+def test_a_command_runs_there_with_its_words_input_and_exit_code(sandbox, far, connect):
+    link = connect()
+    name = 'it\'s $HOME; `x` "y" 店'
+    sandbox.run("--host", "box", "pane", "new", "--name", name, "--", "cat")
+    assert [pane["name"] for pane in far.json("pane", "list")] == [name]
+    assert sandbox.json("pane", "list") == []
+
+    sandbox.run("--host=box", "pane", "send", name, "--keys", "-", stdin="from afar")
+    wait_until(lambda: "from afar" in sandbox.run("--host", "box", "pane", "read", name).stdout)
+    assert "no pane is named" in sandbox.run("--host", "box", "pane", "read", "x", code=2).stderr
+    link.cut()
+    assert "cannot reach box" in sandbox.run("--host", "box", "info", code=2).stderr
+
+
+def test_a_link_cut_in_mid_turn_loses_nothing(sandbox, far, connect, model):  # noqa: F811
+    far.commit({})
+    install("claude", far, model)
+    model.on("long job", hold := Hold(), Say("Finished while you were away."))
+    model.on("next job", Say("Carried on."))
+    link = connect()
+    terminal = sandbox.terminal("--host", "box")
+    terminal.wait_for("remote-shop")
+    terminal.prefixed("o")
+    wait_until(lambda: far.json("pane", "list"))
+    far.run("pane", "wait", "orchestrator", "--until", "idle", "--timeout", 60)
+    terminal.paste("long job")
+    terminal.send(ENTER)
+    hold.wait_reached()
+    terminal.send("next job")
+    terminal.wait_for("next job")
+
+    link.cut()
+    terminal.wait_for("The link to box is down")
+    hold.release()
+    far.run("pane", "wait", "orchestrator", "--until", "idle", "--timeout", 60)
+    link.is_up = True
+    terminal.wait_for("Finished while you were away.", "next job")
+    terminal.send(ENTER)
+    terminal.wait_for("Carried on.")
+    assert model.times_received("long job") == 1
+    terminal.prefixed("q")
+    assert terminal.wait_exit() == 0
+
+
+def test_the_switcher_shows_a_host_offline_then_who_needs_you_there(sandbox, far, connect):
+    add_fake_agent(far, "asks-first")
+    far.run("pane", "new", "--harness", "fake", "--name", "asker")
+    link = connect()
+    link.cut()
+    terminal = sandbox.terminal()
+    terminal.wait_for("shop")
+    terminal.prefixed("p")
+    terminal.wait_for("box", "offline")
+    link.is_up = True
+    terminal.wait_for("asker")
+    terminal.send("box")
+    terminal.send(ENTER)
+    terminal.wait_for("remote-shop", "Trust this folder?")
