@@ -151,16 +151,28 @@ class Commands:
         handler = table.get("handler")
         if handler not in ("runs", "wrapper", "command", "env", "xargs", "find", *_RUNS_SCRIPTS):
             return
+        texts = [word.text or "" for word in call.words]
+        if handler == "find":
+            starts = [at + 1 for at, text in enumerate(texts) if text.startswith(("-exec", "-ok"))]
+        else:
+            starts = _command_starts(texts, first=int(f"{call.name} {first}" in programs))
         with self._findings.only_objections():
-            for start, word in enumerate(call.words[:MAX_WRAPPER_WORDS]):
-                inner = self.call(call.words[start:], call.cwd, None)
-                with self._findings:
-                    self.apply_rules(call.words[start:], inner)
-                scripted = programs.get(inner.name, {}).get("handler") in _RUNS_SCRIPTS
-                if scripted and handler not in _RUNS_SCRIPTS:
-                    self._look_inside(inner)
-                elif handler in _RUNS_SCRIPTS and " " in (word.text or ""):
-                    self._run_script(word.text or "", call)
+            for start in starts:
+                self.run(call.words[start:], call.cwd, call.stdin)
+            for text in texts if handler in _RUNS_SCRIPTS else ():
+                if " " in text:
+                    self._run_script(text, call)
+
+
+def _command_starts(texts: list[str], first: int) -> list[int]:
+    """Where the command may start: at each word that may be an option's value, and one further."""
+    starts = []
+    for at, text in enumerate(texts[first:MAX_WRAPPER_WORDS], first):
+        if not text.startswith("-") and "=" not in text and not text[:1].isdigit():
+            starts.append(at)
+            if at == first or not texts[at - 1].startswith("-") or texts[at - 1] == "--":
+                break
+    return starts
 
 
 def _spelled(words: list[Word]) -> list[str | None]:

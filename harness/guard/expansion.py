@@ -121,10 +121,9 @@ def _glob(text: str, places: Places, cwd: str | None) -> list[Word]:
     for segment in filter(None, text.split("/")):
         found = [path for folder in found for path in _step(folder, segment, places, cwd)]
     found = sorted(path for path in found if os.path.lexists(os.path.join(cwd or "", path)))
-    # Shells and locales differ on what matches, and in which order: any of them may come.
-    if len(found) > 1 or "**" in text:
-        return [Word((*found, shown), single=False, pattern=shown)]
-    return [Word((*found, shown), pattern=shown)]
+    # A glob that matches nothing stays as it is, and shells differ on what these match.
+    stays = [shown] if not found or shown != text or re.search(r"\[|\*\*", text) else []
+    return [Word((*found, *stays), single=len(found) < 2, pattern=shown)]
 
 
 def _step(folder: str, segment: str, places: Places, cwd: str | None) -> list[str]:

@@ -7,6 +7,7 @@ some harnesses no decision lets the command run, and the deny rules have not bee
 import gc
 import json
 import os
+import signal
 import sys
 from contextlib import suppress
 
@@ -17,6 +18,9 @@ from harness.guard.log import record
 from harness.guard.verdict import Verdict, unreadable_rules
 from harness.process import calling_agent
 from state.errors import WipdeckError
+
+# Ends the process, which counts as a failure. A harness that gave up first would run the command.
+PATIENCE_SECONDS = 15
 
 
 def decide(request: bytes, checkout: str, cache: str, log: str) -> Verdict:
@@ -42,6 +46,7 @@ def decide(request: bytes, checkout: str, cache: str, log: str) -> Verdict:
 
 
 def main() -> None:
+    signal.alarm(PATIENCE_SECONDS)
     gc.disable()
     checkout, cache, log, dialect = sys.argv[1:]
     verdict = decide(sys.stdin.buffer.read(), checkout, cache, log)

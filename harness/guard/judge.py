@@ -43,7 +43,7 @@ class _Judge:
         self._statements = 0
 
     def verdict(self, command: str, cwd: str) -> Verdict:
-        script = parse(command.replace("\0", "\1"))
+        script = parse(command.replace("\0", "\1"))  # no path can be looked up with a NUL
         if not script:
             return Verdict("ask", "there is no command")
         self._script(script, Shell(os.path.abspath(cwd)), NO_INPUT)
@@ -189,8 +189,11 @@ class _Judge:
         text = targets[0].text if len(targets) == 1 else None
         if operator == "<":
             self._commands.call([], shell.cwd, None).reads(targets)
+            paths = [path for word in targets for path in word.values or ()]
+            if any(os.path.isdir(os.path.join(shell.cwd or "", path)) for path in paths):
+                raise Unproven("its input is a folder")
             return NO_INPUT if alone and text == "/dev/null" else None
-        if "&" in operator[1:] and text in ("0", "1", "2", "-"):
+        if "&" in operator[1:] and text in ("1", "2", "-"):
             return stdin if operator[0] == ">" and redirect.descriptor != "0" else None
         if text not in _NO_FILE or operator.startswith("<"):
             check_write(text or "")

@@ -3,6 +3,7 @@
 import fcntl
 import json
 import os
+import re
 import time
 from contextlib import suppress
 from typing import NamedTuple
@@ -12,6 +13,7 @@ from state.types.text import MASK, redacted
 
 MAX_FILE_BYTES = 512 * 1024
 MAX_TEXT = 1000
+_WORD = re.compile(r"\w{6,}")
 
 
 class Entry(NamedTuple):
@@ -25,12 +27,14 @@ class Entry(NamedTuple):
 
 def record(path: str, agent: str, command: str, verdict: Verdict) -> None:
     shown = _masked(command)
-    # A part of a command can lack the context that shows a value to be secret.
+    # Rules and reasons quote parts of the command, without what shows them to be secret.
     rules = list(verdict.rules) if MASK not in shown and len(command) <= MAX_TEXT else []
     if any(_masked(rule) != rule for rule in rules):
         rules = []
-    entry = Entry(time.time(), agent, verdict.decision, shown, _masked(verdict.reason), rules)
-    line = json.dumps(entry).encode() + b"\n"
+    hidden = set(_WORD.findall(command[:MAX_TEXT])) - set(_WORD.findall(shown))
+    reason = _WORD.sub(lambda word: MASK if word[0] in hidden else word[0], verdict.reason)
+    entry = Entry(time.time(), agent, verdict.decision, shown, _masked(reason), rules)
+    line = b"\n" + json.dumps(entry).encode()  # led by its line end, in case the last was cut
     with open(path, "ab", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
         fcntl.flock(file, fcntl.LOCK_EX)
         file.write(line)

@@ -36,6 +36,12 @@ def possible(word: Word) -> tuple[str, ...]:
     return word.values
 
 
+def paths_or_here(operands: list[Word]) -> list[str]:
+    """With `.` wherever there may be no operand at all."""
+    given = any(word.single or word.pattern for word in operands)
+    return [path for word in operands for path in possible(word)] + ["."] * (not given)
+
+
 def sort_arguments(name: str, program: Program, words: list[Word]) -> Arguments:
     return _Sorter(name, program, words).sort()
 
@@ -99,7 +105,7 @@ class _Sorter:
         for index, letter in enumerate(text[1:], 2):
             name, rest = f"-{letter}", text[index:]
             if name in self._valued:
-                if rest and self._program.get("detached"):
+                if text != name and self._program.get("detached"):
                     raise Unproven(f"{self._name} {text} is not understood")
                 unsure = doubtful or self._after_unlisted
                 value = literal(rest) if rest else None if unsure else self._value(name)

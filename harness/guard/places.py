@@ -12,6 +12,7 @@ from harness.guard.verdict import Forbidden, Sensitive, Unproven
 
 MAX_ENTRIES = 50_000
 STREAMS = ("-", "/dev/null", "/dev/stdin")
+_PER_PROCESS = re.compile(r"/(proc[/.]+(thread-)?self|dev[/.]+(fd|stdin))/")
 _CREDENTIAL = rb"(?i)https?://[^/\s]*@|://[^/\s]*:[^/\s]*@|extraheader|password|token"
 
 
@@ -52,6 +53,7 @@ class Places:
         self._not_secrets = Names(policy.not_secrets)
         self._history = Names(policy.history)
         self._entries_left = MAX_ENTRIES
+        self._real_folders: dict[str, str] = {}
 
     def contains(self, real_path: str) -> bool:
         return real_path == self.root or real_path.startswith(self._prefix)
@@ -62,8 +64,8 @@ class Places:
             raise Unproven("its folder is not known")
         joined = os.path.join(cwd or "", path)
         # /proc/self and /dev/fd would resolve for this process, not for the command.
-        by_process = re.search(r"(^|/)(proc/+(thread-)?self|dev/+fd)(/|$)", joined)
-        real = os.path.realpath(joined)
+        by_process = _PER_PROCESS.search(joined)
+        real = self._real(joined)
         if by_process or not self.contains(real):
             raise Unproven(f"{path} is outside the project")
         return real
@@ -76,7 +78,7 @@ class Places:
     def check_not_secret(self, path: str, cwd: str | None) -> None:
         """By the name that is given, and by the one that it links to."""
         joined = os.path.join(cwd or self.root, path)
-        for each in (os.path.normpath(joined), os.path.realpath(joined)):
+        for each in dict.fromkeys((os.path.normpath(joined), self._real(joined))):
             if os.path.basename(each) in self._history:
                 raise Forbidden(f"{path} is shell history")
             if self._is_secret(each):
@@ -140,14 +142,24 @@ class Places:
         except OSError:
             return  # the command cannot list it either
 
+    def _real(self, path: str) -> str:
+        """`realpath`, remembering folders: a glob or a listing names thousands of files in few."""
+        folder, name = os.path.split(path)
+        if name in ("", ".", "..") or os.path.islink(path):
+            return os.path.realpath(path)
+        if folder not in self._real_folders:
+            self._real_folders[folder] = os.path.realpath(folder)
+        return os.path.join(self._real_folders[folder], name)
+
     def _is_passed_over(self, entry: os.DirEntry[str], scope: Scope) -> bool:
-        if not scope.hidden and entry.name.startswith("."):
-            return True
+        hidden = not scope.hidden and entry.name.startswith(".")
         if scope.ignored:
-            return False
+            return hidden
         anywhere, at_top, kept = self._git_ignores
         if entry.name in kept:
             return False
+        if hidden:
+            return True
         return entry.name in anywhere or entry.path.removeprefix(self._prefix) in at_top
 
     @cached_property
@@ -156,7 +168,9 @@ class Places:
         in_git = os.path.exists(os.path.join(self.root, ".git"))
         text = _read(os.path.join(self.root, ".gitignore")) if in_git else b""
         lines = [line.rstrip("/") for line in text.decode(errors="replace").splitlines()]
-        kept = [os.path.basename(line[1:]) for line in lines if line.startswith("!")]
+        own = b"\n".join(_read(os.path.join(self.root, name)) for name in (".ignore", ".rgignore"))
+        negations = re.findall(r"(?m)^!(.*?)/?\s*$", (text + b"\n" + own).decode(errors="replace"))
+        kept = [os.path.basename(line) for line in negations]
         plain = [line.removeprefix("**/") for line in lines if line and line[0] not in "!#"]
         anywhere = [line for line in plain if not re.search(r"[/?\[]|.\*.", line)]
         return Names(anywhere), {line.lstrip("/") for line in plain if "/" in line}, Names(kept)

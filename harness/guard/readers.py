@@ -3,9 +3,9 @@
 import re
 
 from harness.guard.call import Call
-from harness.guard.options import Arguments, certain, possible
+from harness.guard.options import Arguments, certain, paths_or_here, possible
 from harness.guard.places import STREAMS, Scope
-from harness.guard.values import Stream, Word, literal
+from harness.guard.values import Stream, Word
 from harness.guard.verdict import Unproven
 
 
@@ -78,7 +78,7 @@ def _check_operands(call: Call, arguments: Arguments, operands: list[Word]) -> N
     elif kind == "revisions":
         _check_revisions(call, operands)
     elif kind == "files" and _recurses(call, arguments):
-        for path in values or ([] if _filters_input(call) else ["."]):
+        for path in values if _filters_input(call) else paths_or_here(operands):
             call.places.check_search(path, call.cwd, _scope(call, arguments))
             if arguments.has(*call.program.get("follows_links", ())):
                 _check_links(call, path, _scope(call, arguments)._replace(only=()))
@@ -150,7 +150,7 @@ def _output(call: Call, arguments: Arguments, operands: list[Word]) -> Stream | 
 
     def lines() -> list[str]:
         scope = _scope(call, arguments)
-        roots = [path for word in operands or [literal(".")] for path in possible(word)]
+        roots = paths_or_here(operands)
         if program.get("operands") == "revisions":  # a pathspec matches at any depth
             roots, scope = ["."], Scope(ignored=False, skipped_folders=[".git"])
         folders = program.get("operands") == "names"

@@ -35,7 +35,8 @@ def catches(rule: Rule, words: Words, flags: Sequence[str] = ()) -> bool:
         return _is_option(arguments[index]) or takes_value
 
     operands = [word for word in rule.words[1:] if not _is_option(word)]
-    return bool(_reach(operands, arguments, skippable))
+    tidied = [word and os.path.normpath(word) for word in arguments]
+    return any(_reach(operands, each, skippable) for each in (arguments, tidied))
 
 
 def may_catch(rule: Rule, values: Words) -> bool:
@@ -72,7 +73,7 @@ def _reach(patterns: list[str], words: Words, skippable: Callable[[int], bool]) 
 def _matches(word: str | None, pattern: str) -> bool:
     if word is None:
         return False
-    if pattern in (word, os.path.normpath(word)):
+    if word == pattern:
         return True
     if pattern.endswith("*") and pattern[:-1].replace(".", "").isalnum():
         return word.startswith(pattern[:-1])  # spares the hook a regex for each built-in rule

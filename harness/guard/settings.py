@@ -136,8 +136,8 @@ def conflicts(project: Project) -> list[Conflict]:
     checks = [Rule(check.split(), f"the check `{check}`") for check in policy.checks]
     return [
         Conflict(
-            shlex.join(allow.words),
-            shlex.join(deny.words),
+            " ".join(allow.words),
+            " ".join(deny.words),
             f"{allow.reason} would defeat the deny `{' '.join(deny.words)}` ({deny.reason}); "
             "the deny wins, so narrow the allow",
         )

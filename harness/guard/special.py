@@ -6,7 +6,7 @@ from collections.abc import Callable
 from itertools import pairwise, takewhile
 
 from harness.guard.call import Call
-from harness.guard.options import certain, possible
+from harness.guard.options import certain, paths_or_here, possible
 from harness.guard.places import Scope
 from harness.guard.readers import check_reader, with_subcommand
 from harness.guard.values import NO_INPUT, UNKNOWN, Stream, Word, literal, printed
@@ -52,10 +52,11 @@ def _shell(call: Call) -> None:
     arguments = call.arguments()
     if arguments.has("-c") and arguments.operands:
         call.run_script(certain(arguments.operands[0]), call)
-    elif not arguments.operands and call.stdin and call.stdin.text:
+        return
+    # Such a script is never allowed, as its commands can read away parts of it.
+    if not arguments.operands and call.stdin and call.stdin.text:
         call.run_script(call.stdin.text, call._replace(stdin=None))
-    else:
-        raise Unproven(f"{call.name} runs a script that is not in the command")
+    raise Unproven(f"{call.name} runs a script from a file or from its input")
 
 
 def _xargs(call: Call) -> None:
@@ -102,7 +103,7 @@ def _find(call: Call) -> Stream | None:
     names = [v for name, v in plain if name in ("-name", "-iname") and not re.search(r"[\[\\]", v)]
 
     def lines() -> list[str]:
-        paths = [path for word in roots or [literal(".")] for path in possible(word)]
+        paths = paths_or_here(roots)
         scope, folders = Scope(only=names[:1]), ("-type", "f") not in plain
         found = [call.places.listing(path, call.cwd, scope, folders) for path in paths]
         return [path for each in found for path in each]
@@ -196,7 +197,7 @@ def _ls(call: Call) -> Stream | None:
         return None
 
     def lines() -> list[str]:
-        paths = [path for word in arguments.operands or [literal(".")] for path in possible(word)]
+        paths = paths_or_here(arguments.operands)
         folders = [path for path in paths if os.path.isdir(call.places.resolve(path, call.cwd))]
         if not folders or arguments.has("-d"):
             return [each for each in paths if os.path.lexists(os.path.join(call.cwd or "", each))]
@@ -219,10 +220,13 @@ def _printf(call: Call) -> None:
     """The shell's own printf can assign, and zsh's takes a number's argument for arithmetic."""
     form = certain(call.words[0]) if call.words else ""
     conversions = set(re.findall(r"%[-+ #\d.]*(.)", form))
-    if form.startswith("-v") or form == "--" or not conversions <= set("%sbqcdiufxoeg"):
+    hides_percent = re.search(r"\\(x25|0?45|[uU])", form)
+    if re.match(r"-v|--$", form) or hides_percent or not conversions <= set("%sbqcdiufxoeg"):
         raise Unproven("this printf format is not followed")
-    if conversions - set("%sbqc") and any(re.search(r"[\[=]", certain(w)) for w in call.words[1:]):
-        raise Unproven("this printf argument is not followed")
+    if conversions - set("%sbqc"):
+        for word in call.words[1:]:
+            if not re.fullmatch(r"[\d.+-]*", certain(word)):
+                raise Unproven("this printf argument is not followed")
 
 
 def _test(call: Call) -> None:

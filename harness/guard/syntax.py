@@ -58,6 +58,10 @@ _KEYWORDS = {"(", ")", "{", "}", "$(", "<(", ">(", "!", "do", "done", "while", "
 _KEYWORDS |= {"if", "then", "elif", "else", "fi"}
 _GAP = re.compile(rb"(?:[ \t\n]|(?<=[ \t\n|&])\\\n|\\\n(?=[ \t]))*")
 
+# The tree drops the dash of `python - <<EOF`, and joins a line such as `\git push` to the last.
+# It is given a letter in their place; words are read from the real source.
+_MISREAD = re.compile(rb"(?<= )-(?= +(?:<<|\d[<>]))|(?<=\n)\\(?=\w)")
+
 
 def parse(command: str, depth: int = 0) -> Script:
     source = command.encode(errors="replace")
@@ -69,7 +73,7 @@ def parse(command: str, depth: int = 0) -> Script:
 class _Reader:
     def __init__(self, source: bytes, depth: int) -> None:
         self._source, self._depth = source, depth
-        self._root = new_parser().parse(source).root_node
+        self._root = new_parser().parse(_MISREAD.sub(b"_", source)).root_node
 
     def program(self) -> Script:
         nodes = self._root.children
@@ -197,6 +201,9 @@ class _Reader:
         if not isinstance(owner, Unclear):
             owner.redirects.append(Redirect(operator.type, words[0], descriptor))
             owner.words.extend(words[1:])
+            # dash takes `&>` for `&`, and the words after it for another command.
+            if words[1:] and any(each.operator.startswith("&") for each in owner.redirects):
+                raise Unproven("arguments follow a `&>`")
         return following
 
     def _heredoc(self, operator: Node, nodes: list[Node]) -> tuple[list[RawWord], list[Node]]:
@@ -242,7 +249,7 @@ class _Reader:
                 raise Unproven("backticks with escapes are not followed")
             return Part("output", "", quoted, parse(ticks[1].decode(), self._depth)), ticks.end()
         if sum_ := re.compile(rb"\$\(\([\d +*/%-]+\)\)").match(self._source, start):
-            return Part("variable", "?", quoted), sum_.end()  # some number, as $? is
+            return Part("variable", "#", quoted), sum_.end()  # some number, as $# is
         node = self._root.descendant_for_byte_range(start + 1, start + 2)
         while node and node.type not in _EXPANSIONS:
             node = node.parent
@@ -267,9 +274,8 @@ class _Reader:
         return Unclear(reason, inside)
 
     def _rough_word(self, node: Node) -> RawWord:
-        start = node.start_byte + self._source.startswith(b"\n", node.start_byte)
         try:
-            return Lexer(self._source, start, node.end_byte, _no_expansion).words()[0]
+            return Lexer(self._source, node.start_byte, node.end_byte, _no_expansion).words()[0]
         except (Unproven, IndexError):
             return [Part("opaque", "", False)]
 

@@ -27,6 +27,7 @@ RawWord = list[Part]
 
 _PLAIN = re.compile(rb"""[^ \t\n\\'"$`;&|<>()]+""")
 _IN_QUOTES = re.compile(rb'[^\\"$`]+')
+_CHARACTER = re.compile(rb"(?s).[\x80-\xbf]*")
 _VARIABLE = rb"\$(?:([A-Za-z_]\w*|[?$#!@*\d-])|\{([A-Za-z_]\w*)\})"
 _ESCAPES = {b"n": b"\n", b"t": b"\t", b"r": b"\r", b"\\": b"\\"}
 
@@ -129,10 +130,9 @@ class Lexer:
         return seen
 
     def _take(self) -> bytes:
-        if self._at >= self._end:
+        if not (character := self._match(_CHARACTER)):
             raise Unproven("a quote or an escape is left open")
-        self._at += 1
-        return self._source[self._at - 1 : self._at]
+        return character[0]
 
     def _until(self, closing: bytes) -> bytes:
         start, end = self._at, self._source.find(closing, self._at, self._end)
@@ -149,7 +149,7 @@ def bare_text(word: RawWord) -> str | None:
 
 
 def _text(raw: bytes, quoted: bool = True) -> Part:
-    return Part("text", raw.decode(errors="surrogateescape"), quoted)
+    return Part("text", raw.decode(errors="replace"), quoted)
 
 
 def _unescape(escape: re.Match[bytes]) -> bytes:

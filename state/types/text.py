@@ -34,7 +34,7 @@ _MASKS = (
     (
         "curl mysql maria sshpass login redis mongo secret zip",
         r"(\b(?:curl|mysql\w*|mariadb|sshpass|login|redis-cli|mongo\w*|secrets?|(?:un)?zip)\b"
-        rf"[^;&|\n]{{0,300}}? (?:-[pPuab] ?|--(?:user|body|value|from-literal)[ =])){_VALUE}",
+        rf"[^;&|\n]{{0,300}}? (?:-[pPuab] ?|--(?:user|body|value|from-literal)[ =]))(?! ?{MASK}){_VALUE}",
     ),
     (
         "login secret passw",
@@ -74,7 +74,8 @@ def redacted(text: str) -> str:
     lowered = text.lower()
     for hints, pattern in _MASKS:
         if any(hint in lowered for hint in hints.split()):
-            text = re.sub(pattern, rf"\1{MASK}", text)
+            for _ in range(3):  # one command may have several such options
+                text = re.sub(pattern, rf"\1{MASK}", text)
     return re.sub(r"[\w+=-]{20,}", _masked_if_random, text)
 
 

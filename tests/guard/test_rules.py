@@ -1,0 +1,167 @@
+"""Rules from config. Every command here goes to the guard, and is never run."""
+
+import pytest
+
+from flows.guard import checker
+from harness.guard.settings import conflicts, load_policy, save_rules, saved_rules_file
+from state.errors import WipdeckError
+from state.project import find_project
+from state.trust import trust
+from tests.support.guard import decide, shop  # noqa: F401
+
+pytestmark = pytest.mark.usefixtures("shop")
+
+
+def decisions(expected):
+    return {command: decide(command) for command in expected}
+
+
+def test_an_allow_rule_covers_its_own_words_and_nothing_around_them(sandbox):
+    sandbox.configure('[guard]\nallow = ["npm test", "pytest *", "git *", "sudo *"]')
+    expected = {
+        "npm test 2>&1 | tail -5": "allow",
+        "cd src && pytest -q *.py": "allow",
+        "npm test --watch": "ask",
+        "npm test > out": "ask",
+        "npm test; touch x": "ask",
+        "./npm test": "ask",
+        "NODE_OPTIONS=x npm test": "ask",
+        "cd .. && npm test": "ask",
+        "pytest $(cat README.md)": "ask",
+        "pytest --env-file=.env": "ask",
+        "git commit": "confirm",
+        "git reset --hard": "deny",
+        "sudo rm -rf /": "deny",
+    }
+    assert decisions(expected) == expected
+
+
+def test_a_deny_rule_finds_its_command_however_it_is_spelled(sandbox):
+    sandbox.configure(
+        '[guard]\ndeny = ["kubectl delete", "cat * docs/a.md", "npm publish --tag"]\n'
+        'confirm = ["terraform apply"]'
+    )
+    expected = {
+        "kubectl -n shop delete pod x": "deny",
+        "ls | xargs /opt/kubectl delete": "deny",
+        "kubectl get delete": "ask",
+        "npm --tag=next publish": "deny",
+        "cat README.md ./docs/a.md": "deny",
+        "cat docs/*": "deny",
+        "find docs -name 'a*' | xargs cat": "ask",
+        "cat docs/b.md": "allow",
+        "terraform apply -auto-approve": "confirm",
+    }
+    assert decisions(expected) == expected
+
+
+def test_a_project_counts_only_while_trusted_and_cannot_lift_a_deny(sandbox):
+    sandbox.configure('[guard]\ndeny = ["make deploy"]\nallow = ["make clean"]')
+    own = 'checks = ["just test", "cd src && A=1 tox"]\n[guard]\nallow = ["make *"]\n'
+    sandbox.write(".wipdeck.toml", own + 'deny = ["make clean"]\n')
+    assert {decide("make lint"), decide("just test")} == {"ask"}
+    trust(find_project())
+    expected = {
+        "make lint": "allow",
+        "make deploy": "deny",
+        "make clean": "deny",
+        "just test 2>&1 | tail": "allow",
+        "cd src && A=1 tox": "allow",
+        "just test --all": "ask",
+        "cd src && just test": "ask",
+    }
+    assert decisions(expected) == expected
+    sandbox.write(".wipdeck.toml", own)
+    assert decide("make lint") == "ask"
+
+
+def test_users_add_secrets_and_programs(sandbox):
+    sandbox.configure(
+        '[guard]\nsecrets = ["*.vault", "docs/private/"]\n'
+        '[guard.programs.bat]\nflags = "-p"\nvalues = "-l"\n'
+        '[guard.programs."jj log"]\noperands = "names"'
+    )
+    sandbox.write("docs/private/plan.md", "")
+    expected = {
+        "bat -p -l py src/cart.py": "allow",
+        "jj log src": "allow",
+        "bat --pager=touch README.md": "ask",
+        "bat prod.vault": "ask",
+        "cat docs/private/plan.md": "ask",
+        "grep -r x docs": "ask",
+    }
+    assert decisions(expected) == expected
+
+
+def test_one_setting_turns_it_off(sandbox):
+    sandbox.configure("[guard]\nenabled = false")
+    assert {decide("ls"), decide("git push"), decide("git reset --hard")} == {"ask"}
+
+
+def test_a_config_saved_on_windows_reads_like_a_clean_one(sandbox):
+    sandbox.configure('\ufeff[guard]\r\n\r\ndeny = ["ls"]\r')
+    assert decide("ls") == "deny"
+
+
+@pytest.mark.parametrize(
+    ("toml", "message"),
+    [
+        ('[guard]\ndeni = ["ls"]', "did you mean `deny`"),
+        ('[guard]\ndeny = "ls"', "guard.deny"),
+        ('[guard]\ndeny = ["ls \'x"]', "unclosed quote"),
+        ('[guard]\nallow = ["ls && make"]', "one command"),
+        ('[guard.programs.bat]\nflag = "-p"', "did you mean `flags`"),
+        ("[guard", "line 1"),
+    ],
+)
+def test_a_broken_config_is_named_and_never_allows(sandbox, toml, message):
+    sandbox.configure(toml)
+    verdict = checker(find_project())("ls")
+    assert verdict.decision == "confirm"
+    assert "config.toml" in verdict.reason
+    assert message in verdict.reason
+
+
+@pytest.mark.parametrize(
+    "command", ["npm test | tail && make 'a b'", "rm docs/*.md", "jest -t '*' 'é\"\\[x]'"]
+)
+def test_the_rules_offered_for_an_ask_allow_it_in_this_project_only(sandbox, command):
+    project = find_project()
+    save_rules(project, "allow", list(checker(project)(command).rules))
+    assert decide(command) == "allow"
+    assert decide(f"{command} more") == "ask"
+    assert load_policy(find_project(sandbox.home)).allow == []
+
+
+@pytest.mark.parametrize("command", ["make > out", "cat .env", "git push", "make $(cat x)"])
+def test_no_rule_is_offered_where_none_would_help(command):
+    assert checker(find_project())(command).rules == ()
+
+
+def test_saving_keeps_what_the_user_wrote_and_spares_a_broken_file():
+    project, path = find_project(), saved_rules_file()
+    path.parent.mkdir(parents=True)
+    path.write_text("# mine")
+    for _ in range(2):
+        save_rules(project, "deny", ["make"])
+    assert path.read_text().startswith("# mine\n")
+    assert path.read_text().count("[[rules]]") == 1
+    path.write_text("[[rules")
+    with pytest.raises(WipdeckError, match=r"guard\.toml"):
+        save_rules(project, "deny", ["make"])
+    assert path.read_text() == "[[rules"
+
+
+def test_an_allow_that_would_defeat_a_deny_is_found(sandbox):
+    sandbox.configure(
+        'checks = ["make deploy", "make test"]\n[guard]\n'
+        'allow = ["npm *", "npm test *", "kubectl del* pod", "git reset *", "git add *"]\n'
+        'deny = ["npm publish", "kubectl delete", "make deploy"]'
+    )
+    assert {(each.allow, each.deny) for each in conflicts(find_project())} == {
+        ("npm *", "npm publish"),
+        ("kubectl del* pod", "kubectl delete"),
+        ("git reset *", "git reset --hard"),
+        ("git reset *", "git reset --merge"),
+        ("make deploy", "make deploy"),
+    }
