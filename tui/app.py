@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from rich.color_triplet import ColorTriplet
 from textual import events
 from textual._context import active_message_pump
-from textual.app import ComposeResult, SuspendNotSupported
+from textual.app import App, ComposeResult, SuspendNotSupported
 from textual.binding import Binding, BindingType
 from textual.dom import DOMNode
 from textual.filter import LineFilter
@@ -76,6 +76,7 @@ class Desk(Part, Screen[None], inherit_bindings=False):
     """The main screen. Its keys work without the prefix wherever a view leaves them free."""
 
     AUTO_FOCUS = ""
+    BLANK = True  # its children cover it, so it need not be drawn
     BINDINGS: ClassVar[list[BindingType]] = [
         *(
             Binding(view.key, f"app.view('{name}')", show=False, id=f"view.{name}")
@@ -140,7 +141,9 @@ class Shell(TerminalApp, inherit_bindings=False):
     ) -> None:
         super().__init__(ansi_color=True)
         self.register_theme(ANSI)
-        self.theme, self.animation_level = ANSI.name, "none"
+        self.set_reactive(App.theme, ANSI.name)  # assigning it would parse all CSS a second time
+        self.stylesheet.set_variables(self.get_css_variables())
+        self.animation_level = "none"
         self.project, self.settings = project, settings or Settings()
         self.workspace, self.status = workspace or Workspace(), status or Status()
         self.layout = (layout or Layout()).holding([s.member.id for s in self.workspace.seats])

@@ -31,6 +31,7 @@ class Heading(Board):
 class HandoffPage(Page):
     """Answers True if the handoff is to be returned now."""
 
+    DEFAULT_CSS = "HandoffPage > Document { padding-left: 1; }"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("e", "revise", "edit", id="handoff.edit"),
         Binding("E", "outside", "open in $EDITOR", id="handoff.outside"),

@@ -26,6 +26,7 @@ class BrokenView(View, can_focus=True):
 
 
 class Stage(Part, Widget):
+    BLANK = True
     DEFAULT_CSS = "Stage { layout: horizontal; width: 1fr; height: 1fr; }"
 
     def __init__(self) -> None:

@@ -93,6 +93,11 @@ async def ask_for_subtask(
 class SubtaskForm(Form):
     """Answers with the new pane. While you type, it suggests what the project already knows."""
 
+    # From the top, so that it stays still as suggestions come and go.
+    DEFAULT_CSS = """
+    SubtaskForm, SubtaskForm:ansi { align-vertical: top; }
+    SubtaskForm.-tall > #box { offset-y: 2; max-height: 90%; width: 90; }
+    """
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("ctrl+r", "decline", "decline", id="subtask.decline", priority=True),
         Binding("ctrl+n", "blank", "blank form", id="subtask.blank", priority=True),

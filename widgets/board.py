@@ -7,6 +7,8 @@ from rich.cells import cell_len, set_cell_size
 from rich.segment import Segment
 from rich.style import Style
 from textual import events
+from textual.color import TRANSPARENT
+from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
 
@@ -80,6 +82,15 @@ class Board(Widget):
 
     def get_content_height(self, container: object, viewport: object, width: int) -> int:
         return len(self.rows(width))
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        """With no border or padding to add, Textual's own way is only slower."""
+        if any(self.styles.gutter):
+            return super().render_lines(crop)
+        strips = [self.render_line(y).crop(*crop.column_span) for y in crop.line_range]
+        for paint in self.get_line_filters():
+            strips = [strip.apply_filter(paint, TRANSPARENT) for strip in strips]
+        return strips
 
     def render_line(self, y: int) -> Strip:
         size = self.size

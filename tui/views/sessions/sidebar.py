@@ -49,6 +49,7 @@ class Foot(Part, Board):
 
 
 class Sidebar(Part, Widget):
+    BLANK = True
     DEFAULT_CSS = """
     Sidebar { height: 1fr; layout: vertical; }
     Sidebar > SessionTree { height: 1fr; }

@@ -56,6 +56,7 @@ class Tiling(Arrangement):
 class Tiles(Part, Widget):
     """Its widgets are pointed at other panes when the tab changes, which needs no new layout."""
 
+    BLANK = True
     DEFAULT_CSS = "Tiles { width: 1fr; height: 1fr; }"
 
     def __init__(self) -> None:

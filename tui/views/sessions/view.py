@@ -18,7 +18,7 @@ from widgets.outline import seat_mark
 from widgets.tabs import MIDDLE, RIGHT, Tab, TabStrip
 
 # The tree's width, by the least width of the view that has room for it.
-SIDEBAR_WIDTHS = ((170, 44), (120, 34), (80, 25))
+SIDEBAR_WIDTHS = ((170, 44), (120, 34), (100, 28), (80, 25))
 SHORTEST_WITH_TABS = 5
 
 _HINTED = ("new_subtask", "complete", "resume")
@@ -29,10 +29,12 @@ _UNHINTED = (
 
 
 class Deck(Widget):
+    BLANK = True
     DEFAULT_CSS = "Deck { width: 1fr; height: 1fr; layout: vertical; }"
 
 
 class SessionsView(View):
+    BLANK = True
     DEFAULT_CSS = "SessionsView { layout: horizontal; }"
     # While no pane has the keys, these need no prefix.
     BINDINGS: ClassVar[list[BindingType]] = [
