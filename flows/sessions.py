@@ -13,14 +13,14 @@ from flows.members import MEMBERS, open_members, project_of, store_of
 from flows.stores import session_scope
 from state.errors import WipdeckError
 from state.files import write_atomic
-from state.search import database
-from state.search.catalogue import current_sessions
+from state.search import catalogue, database
 from state.search.origins import Sessions
 from state.stores.export import markdown
 from state.stores.prices import Prices
 from state.stores.store import Store
 from state.stores.tree import forest
 from state.types.project import Project
+from state.types.search import Query
 from state.types.sessions import Listing, Session, SessionNode, Transcript
 from state.types.workspace import Member
 
@@ -30,7 +30,7 @@ SHORTEST_PREFIX = 4
 def list_sessions(project: Project, everywhere: bool = False) -> Listing:
     """Priced, newest first. A subtask has its orchestrator's session as its parent."""
     scope, problems = session_scope(project, everywhere=everywhere), list[str]()
-    stored = database.use(lambda index: current_sessions(index, scope, problems), problems)
+    stored = database.use(lambda at: catalogue.current_sessions(at, scope, problems), problems)
     members = {each.id: each for each in MEMBERS.all(None if everywhere else project.key)}
     parents = {
         member.session_id: parent.session_id
@@ -42,6 +42,18 @@ def list_sessions(project: Project, everywhere: bool = False) -> Listing:
     priced = {node.session.id: node.session for tree in trees for _, node in tree.walk()}
     problems += [each.problem for each in stored if each.problem]
     return Listing([priced[each.id] for each in stored], trees, list(dict.fromkeys(problems)))
+
+
+async def recent_sessions(project: Project, query: Query) -> list[Session]:
+    """The newest that the index knows and the query's filters allow, priced. For an event loop."""
+    from asyncio import to_thread
+
+    from flows.search import condition_for
+
+    found = await catalogue.recent_sessions(
+        await to_thread(condition_for, project, query), query.limit
+    )
+    return [tree.session for tree in forest(found, await to_thread(_prices, project, []))]
 
 
 def locate(project: Project, name: str) -> tuple[Store, str]:

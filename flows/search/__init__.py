@@ -110,7 +110,11 @@ def _ask(
         problems.extend(problem for (problem,) in index.execute(troubled, values))
         return question(index, condition)
 
-    return database.use(work, problems)
+    missing = not database.index_path().exists()
+    answer = database.use(work, problems)
+    if not report and (missing or database.REPLACED in problems):
+        index_in_background(project)
+    return answer
 
 
 def _folders(

@@ -7,6 +7,7 @@ from msgspec import msgpack
 
 from state.errors import WipdeckError
 from state.search.database import index_path
+from state.search.hits import Condition
 from state.search.origins import Sessions, described
 from state.search.scope import Scope, place_of
 from state.search.writing import Change, Writer
@@ -68,11 +69,12 @@ def _remember(index: sqlite3.Connection, origin: Sessions, changes: list[Change]
         index.rollback()
 
 
-async def recent_sessions(condition: str, values: dict[str, object], limit: int) -> list[Session]:
+async def recent_sessions(condition: Condition, limit: int) -> list[Session]:
     """The newest sessions that the index knows, subagents aside. For an event loop."""
     import aiosqlite
 
-    query = f"SELECT session FROM documents WHERE session NOT NULL AND {condition}"
+    test, values = condition
+    query = f"SELECT session FROM documents WHERE session NOT NULL AND {test}"
     found: list[Session] = []
     async with (
         aiosqlite.connect(f"{index_path().as_uri()}?mode=rw", uri=True) as index,

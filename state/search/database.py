@@ -21,6 +21,7 @@ NAME = "index-1.db"
 CHUNK_BITS = 20
 CHUNK_MASK = (1 << CHUNK_BITS) - 1
 LOCK_WAIT_SECONDS = 30
+REPLACED = "the search index was damaged, and is made anew"
 
 _SCHEMA = """
 PRAGMA page_size = 16384;
@@ -53,9 +54,10 @@ def use(work: Callable[[sqlite3.Connection], Answer], problems: list[str]) -> An
         try:
             return _run(path, work)
         except sqlite3.DatabaseError as error:
-            if error.sqlite_errorcode & 0xFF not in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+            code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+            if code not in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
                 raise
-            problems.append(f"the search index was damaged ({error}) and is made anew")
+            problems.append(REPLACED)
             for side in ("-wal", "-shm", ""):
                 Path(f"{path}{side}").unlink(missing_ok=True)
             return _run(path, work)

@@ -18,6 +18,7 @@ from state.types.search import Found
 MAX_TERMS = 64
 # Of more documents than this, only the newest are ranked, and those that match in their title.
 MOST_RANKED = 500
+MOST_PHRASES = 500  # a phrase that is more common than this sets no document apart
 SHORTEST_PREFIX = 3
 
 Chunks = dict[int, list[int]]  # by document
@@ -60,7 +61,9 @@ class _Search:
             return
         exact = {term: self._chunks(phrase(term)) for term in self._worded}
         whole = self._having(exact)
-        together = self._chunks(phrase(self._whole)) if whole and len(self._terms) > 1 else {}
+        several = whole and len(self._terms) > 1
+        together = self._chunks(phrase(self._whole), MOST_PHRASES) if several else {}
+        together = together if sum(map(len, together.values())) < MOST_PHRASES else {}
         scores = self._scores(whole, exact)
         whole.sort(key=lambda each: (each not in together, -scores.get(each, 0)))
         seen = set()
@@ -73,10 +76,10 @@ class _Search:
         rest.sort(key=lambda each: -sum(_weight(found[each]) for found in started.values()))
         yield from ((each, self._locate(started, {}, each)) for each in rest)
 
-    def _chunks(self, expression: str) -> Chunks:
+    def _chunks(self, expression: str, limit: int = -1) -> Chunks:
         found: Chunks = {}
-        query = "SELECT rowid FROM words WHERE words MATCH ?"
-        for (number,) in self._index.execute(query, (expression,)):
+        query = "SELECT rowid FROM words WHERE words MATCH ? LIMIT ?"
+        for (number,) in self._index.execute(query, (expression, limit)):
             found.setdefault(number >> CHUNK_BITS, []).append(number)
         return found
 
@@ -100,7 +103,10 @@ class _Search:
     def _scores(self, documents: list[int], exact: dict[str, Chunks]) -> dict[int, float]:
         """Each term counts by its best chunk, which is moved to the front, and by the title."""
         scores: dict[int, float] = {}
-        for term, found in exact.items() if documents else ():
+        total = self._index.execute("SELECT count(*) FROM documents").fetchone()[0]
+        for term, found in sorted(exact.items(), key=lambda each: len(each[1])):
+            if not documents or (scores and len(found) > max(total, MOST_RANKED) / 2):
+                break  # BM25 gives next to nothing for the terms that most documents have
             titled = [each for each in documents[MOST_RANKED:] if not found[each][0] & CHUNK_MASK]
             ranked = documents[:MOST_RANKED] + titled[:MOST_RANKED]
             query = """SELECT rowid, -bm25(words) FROM words WHERE words MATCH ?
@@ -134,7 +140,8 @@ class _Search:
     def _seek(self, term: str, numbers: list[int]) -> Match | None:
         for number in sorted(numbers, key=lambda number: not number & CHUNK_MASK):
             chunk = hits.chunk(self._index, number)
-            if (start := position_of(term, folded(chunk.text))) >= 0:
+            text = chunk.text if term == term.upper() else folded(chunk.text)
+            if (start := position_of(term, text)) >= 0:
                 return chunk, start, start + len(term)
         return None
 

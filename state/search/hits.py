@@ -5,7 +5,8 @@ from collections.abc import Iterable
 
 from state.search.database import CHUNK_BITS, CHUNK_MASK, among
 from state.search.text import KINDS, MARK, SEPARATOR, Chunk
-from state.types.search import Found, Hit
+from state.types.search import Found, Hit, as_entry
+from state.types.sessions import Entry
 
 SNIPPET_BEFORE, SNIPPET_AFTER = 40, 160
 EXCERPT_BEFORE, EXCERPT_AFTER = 600, 1400
@@ -76,4 +77,14 @@ def _hit(index: sqlite3.Connection, document: int, match: Match) -> Hit:
     low, high = around(SNIPPET_BEFORE, SNIPPET_AFTER, " ")
     snippet = "…" * (low > opening) + " ".join(text[low:high].split()) + "…" * (high < closing)
     excerpt = text[slice(*around(EXCERPT_BEFORE, EXCERPT_AFTER, "\n"))].strip("\n")
-    return Hit(*facts, snippet, text[start:end], kind, position, excerpt)
+    before = _beside(
+        text[max(text.rfind(MARK, 0, opening - 2), 0) : opening], kinds[entry - 1 : entry]
+    )
+    after = _beside(text[closing : closing + 2 * EXCERPT_AFTER], kinds[entry + 1 : entry + 4])
+    return Hit(*facts, snippet, text[start:end], kind, position, excerpt, before, after)
+
+
+def _beside(text: str, kinds: str) -> tuple[Entry, ...]:
+    texts = text.removeprefix("\n").removeprefix(MARK).split(MARK)
+    pairs = zip(kinds, texts, strict=False)
+    return tuple(as_entry(KINDS[kind], each[:EXCERPT_BEFORE].strip()) for kind, each in pairs)

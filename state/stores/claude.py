@@ -248,20 +248,21 @@ class ClaudeStore(JsonlStore[ClaudeLog]):
         return folders
 
     def _scan(self, problems: list[str]) -> dict[str, str]:
-        paths = []
+        paths = {}
         for project in listing(str(self.location), problems):
             for entry in listing(project.path, problems):
-                if entry.name.endswith(".jsonl") and entry.is_file():
-                    paths.append(entry.path)
+                if (name := entry.name)[-6:] == ".jsonl" and entry.is_file():
+                    paths[name[:-6].removeprefix(_CHILD)] = entry.path
                 elif entry.is_dir():
-                    paths += _subagent_files(f"{entry.path}/subagents", problems)
-        return {_id(path): path for path in paths}
+                    below = _subagent_files(f"{entry.path}/subagents", problems)
+                    paths |= {_id(path): path for path in below}
+        return paths
 
     def _relatives(self, path: str) -> dict[str, str]:
         return {_id(each): each for each in _subagent_files(_nest(path), [])}
 
     def _stamp(self, session_id: str, path: str) -> str:
-        return file_stamp(path) + (file_stamp(_meta_path(path)) if _is_child(path) else "")
+        return file_stamp(path) + (file_stamp(_meta_path(path)) if "/agent-" in path else "")
 
     def _session(self, session_id: str, log: ClaudeLog) -> Session:
         meta = _meta(log.path) if _is_child(log.path) else None

@@ -1,8 +1,10 @@
 """Questions to the search index, and its answers."""
 
-from typing import Literal
+from typing import Literal, cast
 
 from msgspec import Struct
+
+from state.types.sessions import Entry, EntryKind
 
 Source = Literal["sessions", "plans", "tasks"]
 SOURCES: tuple[Source, ...] = ("sessions", "plans", "tasks")
@@ -18,7 +20,7 @@ class Query(Struct, frozen=True):
     # It was active at some time between these two.
     since: float = 0.0
     until: float = NO_END
-    limit: int = 100
+    limit: int = 50
 
 
 class Hit(Struct, frozen=True, gc=False):
@@ -35,6 +37,17 @@ class Hit(Struct, frozen=True, gc=False):
     kind: str = ""  # of the entry, or `file`
     position: int = 0  # the entry's index, or the file's line
     excerpt: str = ""  # whole lines around the match
+    # The starts of the entries on either side of it.
+    before: tuple[Entry, ...] = ()
+    after: tuple[Entry, ...] = ()
+
+
+def as_entry(kind: str, text: str) -> Entry:
+    """Text from the index, in which a tool's call is the first line and its output the rest."""
+    if kind == "tool":
+        call, _, output = text.partition("\n")
+        return Entry(kind="tool", tool="tool", text=call, output=output)
+    return Entry(kind=cast(EntryKind, kind) if kind != "file" else "assistant", text=text)
 
 
 class Found(Struct, frozen=True):

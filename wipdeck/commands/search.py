@@ -26,7 +26,7 @@ _FIELDS = ("source", "id", "title", "snippet", "harness", "updated_at", "kind", 
         "--since", metavar="WHEN", help="a date such as 2026-03-15, or an age such as 12h, 3d or 2w"
     ),
     arg("--until", metavar="WHEN", help="the same; a date counts to its end"),
-    arg("--limit", type=int, default=100, metavar="N", help="default: 100"),
+    arg("--limit", type=int, default=50, metavar="N", help="default: 50"),
     example="parse_config --in sessions --since 2w",
     for_agents=True,
 )

@@ -1,4 +1,4 @@
-"""Stores that the real harnesses wrote, cut down and with `/PROJECT` and `/HOME` for their paths."""
+"""Stores that the real harnesses wrote, cut down, with `/PROJECT` and `/HOME` as paths."""
 
 import sqlite3
 from contextlib import closing
