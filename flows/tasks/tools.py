@@ -18,7 +18,7 @@ from flows.tasks.recording import artefact_text, record_artefacts, review_update
 from flows.tasks.trees import tree_of
 from state.errors import WipdeckError
 from state.types.project import Project
-from state.types.tasks import STEPS, NewTask, Task
+from state.types.tasks import APPROVED, STEPS, NewTask, Task
 from state.wip.documents import review_outcome
 from state.wip.folders import RECORD, pointer_to, resolve_pointer
 from state.wip.reading import normal_outcome, read_record, read_task, task_ids
@@ -128,7 +128,13 @@ def _verified(project: Project, task: Task, asked: _Updates) -> dict[str, Any]:
     updates: dict[str, Any] = msgspec.to_builtins(asked)
     if review := asked.add_review:
         claimed = normal_outcome(review.outcome)
-        outcome = review_outcome(artefact_text(project, task, review.file)) or claimed
+        outcome = review_outcome(artefact_text(project, task, review.file))
+        if not outcome and claimed == APPROVED:
+            raise WipdeckError(
+                f"{review.file} does not state one outcome; put `outcome: approved` or "
+                "`outcome: changes-needed` in its front matter"
+            )
+        outcome = outcome or claimed
         verified = review_updates(review.file, outcome, tree_of(task_directory(project, task.id)))
         updates["add_review"] = verified["add_review"] | {"created_at": review.created_at}
         if outcome != claimed:

@@ -4,8 +4,10 @@ from contextlib import suppress
 from datetime import UTC, datetime
 
 # Only spellings with one reading: 01/02/2027 has two.
-_DATES = ("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d.%m.%Y", "%d %b %Y", "%d %B %Y", "%b %d %Y")
-_DATES += ("%B %d %Y", "%a %d %b %Y", "%a %b %d %Y", "%d-%b-%Y")
+_DATES = (
+    *("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d.%m.%Y", "%d-%b-%Y"),
+    *("%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%a %d %b %Y", "%a %b %d %Y"),
+)
 _CLOCKS = ("", " %H:%M", " %H:%M:%S", " %H:%M:%S %z", " %I:%M %p", " %I:%M:%S %p")
 _YEAR_3000 = 32_503_680_000
 
