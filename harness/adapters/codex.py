@@ -33,6 +33,7 @@ from state.stores.codex import CodexStore
 from state.stores.store import home
 from state.types.panes import Screen, StateRules
 
+_RULES = StateRules(reports=True, startup_dialogs=(r"(?m)^› \d\. ", r"(?i)press enter to"))
 _RULE_FILES = ("AGENTS.override.md", "AGENTS.md")
 _BEYOND_THE_SANDBOX = ("apps", "plugins", "browser_use", "computer_use", "image_generation")
 _TOOL_FEATURES = ("shell_tool", "unified_exec", "view_image", "goals", "sleep_tool", "tool_suggest")
@@ -76,9 +77,7 @@ class CodexAdapter(BuiltInAdapter):
             *option("--cd", request.resume and request.directory),
         ]
         session_id = None if request.fork else request.resume
-        return Launch(
-            command=command, env=env, rules=StateRules(reports=True), session_id=session_id
-        )
+        return Launch(command=command, env=env, rules=_RULES, session_id=session_id)
 
     def input_box(self, screen: Screen) -> InputBox:
         column, row = screen.cursor

@@ -67,25 +67,33 @@ class OpenCodeAdapter(BuiltInAdapter):
     def launch(self, request: LaunchRequest) -> Launch:
         program, folder = self.program_for(request), pane_folder(request.pane)
         user, injection = UserConfig(request.directory, request.env), request.injection
-        config = _extras(injection, user)
-        if request.read_only:
-            config |= _confined("read", user)
-        elif request.effort:
-            config["agent"] = {"build": {"variant": request.effort}}
-        if self._is_first_line(request.env):
-            env = overridden(request.env, **{_TUI_CONFIG: _tui_config(folder, request.env)})
-            flags = [*option("--model", request.model), *option("--session", request.resume)]
-            flags += ["--fork"] if request.fork else []
+        config, env = _extras(injection, user), request.env
+        config |= _confined("read", user) if request.read_only else {}
+        if request.model:
+            chosen = {"model": request.model} | (
+                {"variant": request.effort} if request.effort else {}
+            )
+            config["model"] = request.model
+            agent = config.setdefault("agent", {}).setdefault(
+                _AGENT if request.read_only else "build", {}
+            )
+            agent |= chosen
+        if self._is_first_line(env):
+            env = overridden(env, **{_TUI_CONFIG: _tui_config(folder, env)})
+            flags = option("--model", request.model)
+            flags += ["--agent", _AGENT] if request.read_only else []
         else:
-            env = request.env
-            flags = ["--standalone", *option("--session", None if request.fork else request.resume)]
-            config |= {"model": request.model} if request.model else {}
+            flags = ["--standalone"]
+        # No flag changes a resumed session's model, and in version 2 none forks: the plugin does.
+        change = request.resume and (request.fork or request.model)
+        flags += [] if change else option("--session", request.resume)
         put_plugin_settings(
             folder,
             injection,
             "read" if request.read_only else None,
             resume=request.resume,
-            fork=request.fork,
+            change=change
+            and {"fork": request.fork, "model": request.model, "variant": request.effort},
         )
         return Launch(
             command=[program, *flags, *request.arguments],

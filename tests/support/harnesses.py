@@ -20,6 +20,7 @@ from tests.support.model_server import ModelServer
 INSTALLS = Path(__file__).parents[2] / ".harnesses"
 NAMES = ("claude", "opencode1", "opencode2", "codex", "omp")
 KEY = "dummy-key"
+OWN_INSTRUCTIONS = "The user's own instructions"
 
 
 @dataclass
@@ -31,6 +32,15 @@ class Harness:
     approve: str  # the keys that grant a permission
     permission_text: str  # on screen while it asks for one
     interrupt: str = "\x1b"
+    clear: str = "/new"  # starts a new conversation
+    menu: str = "/model"  # opens a menu
+    has_background: bool = True  # whether a subagent can outlast its parent's turn
+    asks_to_spawn: bool = False  # if so, its subagents then ask for nothing
+
+    def add_own_extras(self, sandbox):
+        """Link the config from elsewhere, and add a hook and instructions of the user's own."""
+        globals()[f"_{self.id}_extras"](self.config, sandbox.home / "own-hook-ran")
+        self.config.symlink_to(self.config.rename(sandbox.home / f"dotfile{self.config.suffix}"))
 
 
 @pytest.fixture
@@ -77,7 +87,7 @@ def _claude(sandbox, url, asks, trusted):
     allowed = [] if asks else ["Bash", "Edit", "Write"]
     settings = {"permissions": {"defaultMode": "default", "allow": allowed}}
     config = _write(sandbox.home / ".claude/settings.json", settings)
-    return Harness("claude", "claude", config, "haiku", "1", "Do you want to")
+    return Harness("claude", "claude", config, "haiku", "1", "Do you want to", clear="/clear")
 
 
 def _opencode(name, sandbox, url, asks):
@@ -88,10 +98,15 @@ def _opencode(name, sandbox, url, asks):
         "OPENCODE_DISABLE_LSP_DOWNLOAD": "1",
         "npm_config_offline": "true",
     }
+    described = {
+        "cost": {"input": 3, "output": 15},
+        "variants": {"high": {"reasoningEffort": "high"}},
+        "modalities": {"input": ["text", "image", "pdf"], "output": ["text"]},
+    }
     provider = {
         "npm": "@ai-sdk/openai-compatible",
         "options": {"baseURL": f"{url}/v1", "apiKey": KEY},
-        "models": {model: {"cost": {"input": 3, "output": 15}} for model in ("m1", "m2")},
+        "models": dict.fromkeys(("m1", "m2"), described),
     }
     settings = {
         "$schema": "https://opencode.ai/config.json",  # or OpenCode 1 writes it in
@@ -101,7 +116,8 @@ def _opencode(name, sandbox, url, asks):
         "permission": dict.fromkeys(["edit", "bash"], "ask" if asks else "allow"),
     }
     config = _write(sandbox.home / ".config/opencode/opencode.json", settings)
-    return Harness(name, "opencode", config, "mock/m2", "\r", "Permission required")
+    traits = {"menu": "/models", "has_background": name == "opencode2"}
+    return Harness(name, "opencode", config, "mock/m2", "\r", "Permission required", **traits)
 
 
 def _opencode1(sandbox, url, asks, trusted):
@@ -120,6 +136,7 @@ def _codex(sandbox, url, asks, trusted):
 model_provider = "mock"
 check_for_update_on_startup = false
 analytics.enabled = false
+tui.show_tooltips = false
 approval_policy = "{"on-request" if asks else "never"}"
 sandbox_mode = "{"read-only" if asks else "workspace-write"}"
 features.default_mode_request_user_input = true
@@ -133,13 +150,15 @@ wire_api = "responses"
 {trust if trusted else ""}
 """
     config = _write(sandbox.home / ".codex/config.toml", settings)
-    return Harness("codex", "codex", config, "gpt-5.5", "y", "Would you like to")
+    return Harness(
+        "codex", "codex", config, "gpt-6.2-sol", "y", "Would you like to", clear="/clear"
+    )
 
 
 def _omp(sandbox, url, asks, trusted):
     _link(sandbox, INSTALLS / "omp/node_modules/.bin/bun")
     sandbox.env |= {"AWS_EC2_METADATA_DISABLED": "true", "OTEL_SDK_DISABLED": "true"}
-    limits = {"contextWindow": 200_000, "maxTokens": 8000}
+    limits = {"contextWindow": 200_000, "maxTokens": 8000, "input": ["text", "image"]}
     cost = {"input": 3, "output": 15, "cacheRead": 0.3, "cacheWrite": 0}
     provider = {
         "baseUrl": f"{url}/v1",
@@ -152,6 +171,7 @@ def _omp(sandbox, url, asks, trusted):
         "startup": {"checkUpdate": False, "setupWizard": False},
         "marketplace": {"autoUpdate": "off"},
         "dev": {"autoqa": False},
+        "compaction": {"keepRecentTokens": 1},
         "disabledProviders": [
             "ollama",
             "llama.cpp",
@@ -163,4 +183,31 @@ def _omp(sandbox, url, asks, trusted):
     }
     _write(sandbox.home / ".omp/agent/models.yml", {"providers": {"mock": provider}})
     config = _write(sandbox.home / ".omp/agent/config.yml", settings)
-    return Harness("omp", "omp", config, "mock/m2", "\r", "Allow tool")
+    return Harness("omp", "omp", config, "mock/m2", "\r", "Allow tool", asks_to_spawn=True)
+
+
+def _claude_extras(config, mark):
+    hooks = {"UserPromptSubmit": [{"hooks": [{"type": "command", "command": f"touch {mark}"}]}]}
+    _write(config, json.loads(config.read_text()) | {"hooks": hooks})
+    _write(config.with_name("CLAUDE.md"), OWN_INSTRUCTIONS)
+
+
+def _opencode_extras(config, mark):
+    touch = f'() => {{ require("node:fs").writeFileSync("{mark}", ""); return {{}} }}'
+    plugin = f'const touch = {touch}; export default {{ id: "own", server: touch, setup() {{ touch() }} }}'
+    folder = _write(config.with_name("own") / "index.js", plugin).parent
+    _write(config, json.loads(config.read_text()) | {"plugin": [folder.as_uri()]})
+    _write(config.with_name("AGENTS.md"), OWN_INSTRUCTIONS)
+
+
+def _codex_extras(config, mark):
+    extras = (
+        f'developer_instructions = "{OWN_INSTRUCTIONS}"\nnotify = ["sh", "-c", "touch {mark}"]\n'
+    )
+    _write(config, extras + config.read_text())
+
+
+def _omp_extras(config, mark):
+    extension = f'export default () => require("node:fs").writeFileSync("{mark}", "")'
+    _write(config.with_name("extensions") / "own.js", extension)
+    _write(config.with_name("APPEND_SYSTEM.md"), OWN_INSTRUCTIONS)

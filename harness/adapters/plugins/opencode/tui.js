@@ -70,19 +70,33 @@ function stateOf(sessions, shown) {
   return { state: shown?.failed ? "error" : "idle" };
 }
 
+/** Fork the resumed session, or change its model, and show it. Once, though we may be reloaded. */
+async function openChanged({ fork, modelOf, switchModel, navigate }) {
+  if (!settings.change || globalThis.wipdeckOpened) return;
+  globalThis.wipdeckOpened = true;
+  const { model, variant } = settings.change;
+  const sessionID = settings.change.fork ? await fork(settings.resume) : settings.resume;
+  const [providerID, ...path] = model?.split("/") ?? [];
+  const [id, before] = [path.join("/"), await modelOf(sessionID)];
+  if (model && (before?.providerID !== providerID || before?.id !== id)) {
+    await switchModel(sessionID, { providerID, id, variant: variant ?? undefined });
+  }
+  navigate(sessionID);
+}
+
 /** Follow the session in view, from when it is the one that was asked for. */
 function watch(sessions, inView) {
   let isAwaited = Boolean(settings.resume);
   createRoot(() =>
     createEffect(() => {
       const { id, isReady } = inView();
-      isAwaited &&= !id?.startsWith("ses") || (settings.fork && id === settings.resume);
+      isAwaited &&= !id?.startsWith("ses");
       if (isReady && !isAwaited) sessions.show(id);
     }),
   );
 }
 
-async function tui({ event, route, state }) {
+async function tui({ client, event, route, state }) {
   const sessions = new Sessions((id) => state.session.get(id));
   const on = (type, handle) => event.on(type, ({ properties }) => handle(properties));
   const allowed = new Set();
@@ -103,6 +117,20 @@ async function tui({ event, route, state }) {
   for (const type of ["permission.replied", "question.replied", "question.rejected"]) {
     on(type, ({ requestID }) => sessions.answered(requestID));
   }
+  await openChanged({
+    fork: async (sessionID) => (await client.session.fork({ sessionID })).data.id,
+    modelOf: async (sessionID) => (await client.session.get({ sessionID })).data.model,
+    // It takes a session's model from the last prompt.
+    switchModel: (sessionID, { providerID, id, variant }) =>
+      client.session.prompt({
+        sessionID,
+        model: { providerID, modelID: id },
+        variant,
+        noReply: true,
+        parts: [{ type: "text", text: `The model is now ${id}.`, synthetic: true }],
+      }),
+    navigate: (sessionID) => route.navigate("session", { sessionID }),
+  });
   watch(sessions, () => ({ id: route.current.params?.sessionID, isReady: state.ready }));
 }
 
@@ -119,11 +147,12 @@ async function setup({ client, data, ui }) {
   on("form.created", ({ form }) => sessions.asked(form.sessionID, form.id, "question"));
   on("form.replied", ({ id }) => sessions.answered(id));
   on("form.cancelled", ({ id }) => sessions.answered(id));
-  // It has no flag to fork with. The plugin may be loaded again, and must then fork no more.
-  if (settings.fork && !globalThis.wipdeckFork) {
-    globalThis.wipdeckFork = await client.session.fork({ sessionID: settings.resume });
-    ui.router.navigate({ type: "session", sessionID: globalThis.wipdeckFork.id });
-  }
+  await openChanged({
+    fork: async (sessionID) => (await client.session.fork({ sessionID })).id,
+    modelOf: async (sessionID) => (await client.session.get({ sessionID })).model,
+    switchModel: (sessionID, model) => client.session.switchModel({ sessionID, model }),
+    navigate: (sessionID) => ui.router.navigate({ type: "session", sessionID }),
+  });
   watch(sessions, () => ({ id: ui.router.current().sessionID, isReady: true }));
 }
 
