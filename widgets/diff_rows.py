@@ -275,7 +275,7 @@ def file_facts(file: FileDiff) -> list[str]:
     kinds = " → ".join(dict.fromkeys(_KINDS.get(each.mode, each.mode) for each in sides))
     facts = ["conflict" * change.conflicted, "" if kinds == "file" else kinds, change.note]
     if file.binary:
-        facts.append("binary")
+        facts.append("too large to show, or unreadable" if file.unread else "binary")
     elif not file.hunks and len(sides) == 1:
         facts.append("empty")
     elif not file.hunks and len({each.id for each in sides}) == 2:

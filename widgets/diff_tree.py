@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import groupby
-from os.path import commonprefix
+from posixpath import commonpath, dirname
 from typing import NamedTuple
 
 from rich.segment import Segment
@@ -60,7 +60,7 @@ class DiffTree(Lines):
             if "/" not in below[0].path[len(inside) :]:
                 yield Node(below[0].path, below[0].path[len(inside) :], depth, below)
                 continue
-            folder = commonprefix([file.path for file in below]).rpartition("/")[0] + "/"
+            folder = commonpath([dirname(file.path) for file in below]) + "/"
             yield Node(folder, folder[len(inside) :], depth, below)
             if folder not in self._closed:
                 yield from self._walk(below, folder, depth + 1)

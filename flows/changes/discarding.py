@@ -12,7 +12,7 @@ from state.files import locked
 from state.git.checkout import Checkout
 from state.git.merging import Overlap, carry
 from state.git.patches import Differ
-from state.git.snapshots import current_versions, is_stand_in
+from state.git.snapshots import current_versions
 from state.git.worktree_files import Copy, copy_of, is_blocked, restore_copy, write_version
 from state.records import Table
 from state.types.diff import SUBMODULE_MODE, Change, FileDiff, Part, Review, Version
@@ -96,7 +96,7 @@ def _reason_to_leave(checkout: Checkout, review: Review, part: Part) -> str:
         return "shared" if change.shared else "in conflict"
     if any(each.mode == SUBMODULE_MODE for each in sides):
         return "a submodule"
-    if part.file.binary and any(is_stand_in(checkout, each) for each in sides):
+    if part.file.unread:
         return "too large to keep a copy of"
     file = checkout.path / change.path
     # A file that is no longer ignored looks new.

@@ -3,6 +3,7 @@
 import os
 import tempfile
 import time
+import zlib
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import cache
@@ -82,7 +83,18 @@ def store_blob(checkout: Checkout, content: bytes) -> str:
 
 
 def is_stored(checkout: Checkout, object_id: str) -> bool:
-    return os.path.exists(f"{checkout.store}/{object_id[:2]}/{object_id[2:]}")
+    return os.path.exists(_loose(checkout, object_id))
+
+
+def stored_start(checkout: Checkout, object_id: str) -> bytes:
+    """The first bytes of an object, without starting git. Empty unless it is in our store."""
+    with suppress(FileNotFoundError), open(_loose(checkout, object_id), "rb") as file:
+        return zlib.decompressobj().decompress(file.read(512), 512).partition(b"\0")[2]
+    return b""
+
+
+def _loose(checkout: Checkout, object_id: str) -> str:
+    return f"{checkout.store}/{object_id[:2]}/{object_id[2:]}"
 
 
 def sweep(checkout: Checkout, wanted: Iterable[str], spare_seconds: float) -> int:

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from state.git.checkout import Checkout, fields
 from state.git.objects import scratch_index
+from state.git.snapshots import is_stand_in
 from state.types.diff import (
     FILE_MODE,
     SUBMODULE_MODE,
@@ -92,7 +93,9 @@ class Differ:
         for change in changes:
             sides = (_content(change.old), _content(change.new))
             hunks, binary = sections.get(tuple(v.id if v else "" for v in sides), (b"", False))
-            files.append(replace(file_diff(change, hunks or _submodule(change)), binary=binary))
+            file = file_diff(change, hunks or _submodule(change))
+            unread = binary and any(is_stand_in(self.checkout, each) for each in sides)
+            files.append(replace(file, binary=binary, unread=unread))
         return files
 
     def _between(

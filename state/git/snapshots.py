@@ -13,9 +13,9 @@ from state.git.objects import (
     empty_tree,
     is_stored,
     listed_versions,
-    read_blob,
     scratch_index,
     store_blob,
+    stored_start,
 )
 from state.git.status import PathStatus, read_status, version
 from state.project import find_project
@@ -104,9 +104,7 @@ def current_versions(
 
 
 def is_stand_in(checkout: Checkout, version: Version | None) -> bool:
-    if version is None or version.mode == SUBMODULE_MODE or not is_stored(checkout, version.id):
-        return False
-    return read_blob(checkout, version).startswith(STAND_IN)
+    return bool(version and stored_start(checkout, version.id).startswith(STAND_IN))
 
 
 def staged_changes(statuses: Mapping[str, PathStatus]) -> list[Change]:

@@ -48,6 +48,7 @@ class FileDiff(Struct, frozen=True, kw_only=True):
     old_path: str | None = None  # of a file that was renamed
     hunks: bytes = b""  # as git printed them
     binary: bool = False
+    unread: bool = False  # no copy of it is kept, so it counts as binary
     added: int = 0
     removed: int = 0
     length: int = 0  # of `lines()`

@@ -40,7 +40,7 @@ def _all_choices(project: Project, folder: str) -> list[Choice[Scope]]:
     checkout = Checkout.at(folder) if folder else Checkout(project)
     turns, members = TURNS.all(project.key), {each.id: each for each in MEMBERS.all(project.key)}
     choices = _of_checkout(project, folder)
-    for member in sorted(reversed(members.values()), key=lambda each: each.closed):
+    for member in sorted(members.values(), key=lambda each: (each.closed, -each.created_at)):
         count = sum(turn.pane == member.id for turn in turns)
         if count or worktree_of(member):
             facts = [

@@ -246,9 +246,8 @@ class Reading(View):
     def on_lines_highlighted(self, event: Lines.Highlighted) -> None:
         if event.lines is self.page:
             self._point_at_file()
-        elif self.files.has_focus and (node := self.files.node):
-            if self.page.file is None or self.page.file.path != node.files[0].path:
-                self.page.go_to_file(node.files[0].path)
+        elif self.files.has_focus and (node := self.files.node) and node.files[0] != self.page.file:
+            self.page.go_to_file(node.files[0].path)
 
     def _point_at_file(self) -> None:
         if self.page.file and not self.files.has_focus:

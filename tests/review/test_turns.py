@@ -1,0 +1,176 @@
+"""Who changed what."""
+
+import time
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from flows.changes.discarding import discard, plan_discard
+from flows.changes.scopes import changed_files
+from flows.changes.staging import stage
+from flows.changes.upkeep import tidy
+from flows.comments import add_comment
+from flows.turns import close_turn, open_turn
+from flows.turns.records import TURNS
+from state.errors import Refused
+from state.git.checkout import Checkout
+from tests.review.support import Agent, changed_lines, numbered, part, read, staged, whole
+from tests.support.repository import files_and_times
+
+
+@pytest.fixture
+def pair(sandbox):
+    sandbox.commit({"f": numbered(), "g": numbered(), ".gitignore": "*.log\n"})
+    return Agent("ann"), Agent("bob")
+
+
+def shared(review):
+    return [file.path for file in review.files if file.change.shared]
+
+
+def test_shell_changes_count_and_the_users_do_not(sandbox, pair):
+    ann, bob = pair
+    sandbox.write("f", numbered(l1="mine"))
+    sandbox.write("notes", "mine\n")
+    before = files_and_times(sandbox.project / ".git")
+    with ann.turn():
+        open_turn(ann.member)
+        sandbox.write("f", numbered(l1="mine", l9="nine"))
+        for name in ("made", "run.log", ".wip/tasks/x/task.json"):
+            sandbox.write(name, "new\n")
+        assert ann.review(1).note == "still running"
+        assert list(changed_lines(ann.review())) == ["f", "made"]
+    close_turn(ann.member)
+    sandbox.write("f", numbered(l1="mine", l9="nine", l10="mine too"))
+    with ann.turn():
+        ann.edit("f", "line 20", "twenty")
+    assert changed_lines(ann.review(2)) == {"f": ["-line 20", "+twenty"]}
+    assert changed_lines(ann.review())["f"] == ["-line 9", "+nine", "-line 20", "+twenty"]
+    assert changed_files(ann.member) == ["f (+2 -2)", "made (added, +1 -0)"]
+    assert changed_files(bob.member) is None
+    assert files_and_times(sandbox.project / ".git") == before
+    sandbox.commit({})
+    ann.close()
+    assert [each["path"] for each in sandbox.json("diff", "--subtask", "ann")] == ["f", "made"]
+    assert sandbox.json("diff", "--subtask", "ann", "--turn", 2)[0]["added"] == 1
+    assert "turns 1 to 2" in sandbox.run("diff", "--subtask", "ann", "--turn", 3, code=2).stderr
+
+
+def test_overlapping_turns_go_by_their_records_down_to_the_line(sandbox, pair):
+    ann, bob = pair
+    with ann.turn():
+        sandbox.write("early", "by ann's shell\n")
+        with bob.turn():
+            ann.edit("f", "line 2", "ann")
+            bob.edit("f", "line 4", "bob")
+            bob.edit("new", "", "bob")
+            sandbox.write("g", numbered(l1="whose?"))
+    assert changed_lines(ann.review()) == {
+        "early": ["+by ann's shell"],
+        "f": ["-line 2", "+ann"],
+        "g": ["-line 1", "+whose?"],
+    }
+    assert changed_lines(bob.review()) == {
+        "f": ["-line 4", "+bob"],
+        "g": ["-line 1", "+whose?"],
+        "new": ["+bob"],
+    }
+    assert shared(ann.review()) == shared(bob.review()) == ["g"]
+
+    review = bob.review()
+    stage(review, [part(review, "f")])
+    assert staged(sandbox, "f").decode() == numbered(l4="bob")
+    review = ann.review(1)
+    plan = plan_discard(review, whole(review))
+    assert plan.left == {"g": "shared"}
+    discard(plan)
+    assert (sandbox.project / "f").read_text() == numbered(l4="bob")
+    assert sorted(changed_lines(read("uncommitted"))) == ["f", "g", "new"]
+
+
+def test_an_unrecorded_change_in_a_recorded_file_is_shared(sandbox, pair):
+    ann, bob = pair
+    with ann.turn(), bob.turn():
+        ann.edit("f", "line 2", "ann")
+        sandbox.write("f", numbered(l2="ann", l20="by a shell"))
+    assert shared(ann.review()) == ["f"]
+    assert changed_lines(bob.review()) == {"f": ["-line 20", "+by a shell"]}
+
+
+@settings(max_examples=8)
+@given(st.lists(st.tuples(st.integers(0, 2), st.booleans()), min_size=4, max_size=12))
+def test_however_turns_interleave_each_has_exactly_its_own_edits(sandbox, steps):
+    sandbox.commit({"f": numbered(40)})
+    agents = [Agent(f"{name}{time.time_ns()}") for name in "abc"]
+    made = [[], [], []]
+    for at, (who, ends_turn) in enumerate(steps, 1):
+        open_turn(agents[who].member)
+        agents[who].edit("f", f"line {2 * at}", f"edit {at}")
+        made[who] += [f"-line {2 * at}", f"+edit {at}"]
+        if ends_turn:
+            close_turn(agents[who].member)
+    for agent, own in zip(agents, made, strict=True):
+        review = agent.review()
+        assert (changed_lines(review).get("f", []), shared(review)) == (own, [])
+        close_turn(agent.member)
+
+
+def test_a_late_snapshot_is_approximate_and_takes_recorded_edits_from_before_it(sandbox, pair):
+    ann, _ = pair
+    sandbox.write("f", numbered(l20="mine"))
+    ann.edit("f", "line 2", "early")
+    open_turn(ann.member, late=True)
+    sandbox.write("made", "later\n")
+    close_turn(ann.member)
+    review = ann.review(1)
+    assert review.note == "approximate"
+    assert changed_lines(review) == {"f": ["-line 2", "+early"], "made": ["+later"]}
+
+
+def test_a_task_has_the_turns_of_its_panes(sandbox, pair):
+    for agent, line in ((Agent("one", task="t"), 1), (pair[0], 9), (Agent("two", task="t"), 20)):
+        with agent.turn():
+            agent.edit("f", f"line {line}", agent.member.name)
+    assert changed_lines(read("task", "t")) == {"f": ["-line 1", "+one", "-line 20", "+two"]}
+
+
+def test_a_file_that_only_stopped_being_ignored_is_not_discarded(sandbox, pair, monkeypatch):
+    log = sandbox.write("run.log", "precious\n")
+    monkeypatch.setattr("flows.changes.discarding.CLOCK_SLACK_SECONDS", 0)
+    with pair[0].turn():
+        sandbox.write(".gitignore", "")
+    review = pair[0].review(1)
+    discard(plan_discard(review, whole(review)))
+    assert log.read_text() == "precious\n"
+
+
+def test_a_turn_whose_lines_were_rewritten_is_not_discarded(sandbox, pair):
+    with pair[0].turn():
+        pair[0].edit("f", "line 2", "ann")
+    sandbox.write("f", numbered(l2="mine"))
+    review = pair[0].review(1)
+    with pytest.raises(Refused, match="changed since"):
+        plan_discard(review, whole(review))
+
+
+def test_old_snapshots_go_and_what_is_still_needed_stays(sandbox, pair):
+    ann, bob = pair
+    checkout = Checkout.at(sandbox.project)
+    with ann.turn(), bob.turn():
+        ann.edit("f", "line 2", "ann")
+        bob.edit("g", "line 2", "bob")
+    review = read()
+    add_comment(review, part(review, "f", "+ann"), "Why?")
+    for number in range(3):
+        with ann.turn():
+            sandbox.write("blob", f"{number}\n")
+    before = len(files_and_times(checkout.store))
+    sandbox.configure("[snapshots]\nmegabytes = 0")
+    tidy(checkout, spared_seconds=-5)
+    assert [turn.key for turn in TURNS.all()] == [f"{bob.id}/1", f"{ann.id}/4"]
+    assert len(files_and_times(checkout.store)) < before
+    assert changed_lines(bob.review()) == {"g": ["-line 2", "+bob"]}
+    assert "no longer kept" in ann.review().note
+    sandbox.write("f", "top\n" + numbered(l2="ann"))
+    assert read().comments["f"][0][1:] == (range(2, 3), False)
