@@ -1,4 +1,4 @@
-"""Debian's OpenSSH server on the loopback interface, with scratch keys and a link that can be cut."""
+"""A real OpenSSH server on the loopback interface, with scratch keys and a link to cut."""
 
 import contextlib
 import getpass
