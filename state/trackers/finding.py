@@ -4,7 +4,6 @@ import os
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Literal
 
 from msgspec import Struct
 
@@ -21,11 +20,9 @@ from state.trackers.markdown import MarkdownTracker
 from state.trackers.tracker import Tracker
 from state.types.project import Project
 
-TrackerId = Literal["markdown", "dex", "beads", "github"]
-
 TICKETS = ".scratch/tickets"
 
-_FOLDERS: dict[str, TrackerId] = {".beads": "beads", ".dex": "dex", TICKETS: "markdown"}
+_FOLDERS = {".beads": "beads", ".dex": "dex", TICKETS: "markdown"}
 _AGENT_NOTES = ("docs/agents/issue-tracker.md", "AGENTS.md", "CLAUDE.md")
 _NAMED = re.compile(
     r"^[#*\- ]*(?:issue )?tracker\**:[*` ]*(?:local )?(markdown|dex|beads|github)\b",
@@ -34,7 +31,7 @@ _NAMED = re.compile(
 
 
 class TrackerSettings(Struct, frozen=True):
-    tracker: TrackerId | None = None
+    tracker: str = ""
     tickets: str = ""  # the folder of Markdown tickets
 
 
@@ -52,16 +49,16 @@ def project_tracker(project: Project) -> Tracker:
 
 
 def tracker_for(project: Project, tracker_id: str) -> Tracker:
-    if tracker_id not in TRACKERS:
-        raise WipdeckError(f"'{tracker_id}' is no tracker; use one of: {', '.join(TRACKERS)}")
-    return TRACKERS[tracker_id](project)
+    if make := TRACKERS.get(tracker_id.lower()):
+        return make(project)
+    raise WipdeckError(f"'{tracker_id}' is no tracker; set `tracker` to {' or '.join(TRACKERS)}")
 
 
 def _named_in(project: Project) -> str | None:
     for name in _AGENT_NOTES:
         with suppress(OSError, WipdeckError):
             if named := _NAMED.search(read_text(project.root / name)):
-                return named[1].lower()
+                return named[1]
     return next((id for name, id in _FOLDERS.items() if (project.root / name).is_dir()), None)
 
 
