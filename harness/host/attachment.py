@@ -26,6 +26,8 @@ from state.types.inputs import Focus, Input, Key, Mouse, Report, Text, shows_pre
 HISTORY_ROWS = 200  # put into the terminal's scrollback at the start
 # Output that is further behind than both limits, or than the last alone, gives way to a repaint.
 STALE_SECONDS, STALE_BYTES, MAX_BACKLOG_BYTES = 0.25, 8 << 10, 1 << 20
+# So does output that has run this far ahead of this rate: passing it on would slow the program.
+FLOOD_SECONDS, FLOOD_BYTES_PER_SECOND = 1.0, 1 << 20
 REPAINT_SECONDS = 0.05
 LEAVING_SECONDS = 1.0
 LEAVE_KEYS = (Text("q"), Text("d"))
@@ -47,6 +49,7 @@ class Attachment(asyncio.Protocol):
         self._backlog: deque[tuple[float, bytes]] = deque()
         self._backlog_bytes = 0
         self._repainted_at = 0.0
+        self._readable_at = 0.0  # when the output so far would have passed at the flood rate
         self._stale = self._armed = self._blocked = self._on_alternate = False
         self._ending: str | None = None
         self._retry = Timer(self._flush)
@@ -78,7 +81,7 @@ class Attachment(asyncio.Protocol):
     # Output
 
     def printed(self, data: bytes) -> None:
-        passable = not self._stale and self._size == self._pane.size
+        passable = not (self._floods(data) or self._stale) and self._size == self._pane.size
         passed = self._filter.feed(data) if passable else None
         if passed is None or self._is_behind():
             self.disturbed()
@@ -91,6 +94,12 @@ class Attachment(asyncio.Protocol):
         if not self._stale:
             self._stale = True
             self._retry.within(0)
+
+    def _floods(self, data: bytes) -> bool:
+        now = time.monotonic()
+        due = max(now, self._readable_at) + len(data) / FLOOD_BYTES_PER_SECOND
+        self._readable_at = min(due, now + FLOOD_SECONDS + REPAINT_SECONDS)
+        return due > now + FLOOD_SECONDS
 
     def _is_behind(self) -> bool:
         if self._backlog_bytes <= STALE_BYTES:

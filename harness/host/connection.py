@@ -123,7 +123,9 @@ class Connection(asyncio.Protocol):
 
     def _fail(self, number: int, error: Exception) -> None:
         message = str(error)
-        if not isinstance(error, WipdeckError):
+        if isinstance(error, DecodeError | UnicodeDecodeError):
+            message = f"the pane host cannot read this request: {error}"
+        elif not isinstance(error, WipdeckError):
             logging.error("a request failed", exc_info=error)
             message = f"the pane host could not do that: {error}"
         if number:

@@ -99,14 +99,17 @@ class Emulator(Terminal):  # type: ignore[misc]
         return bytes(ffi.buffer(buffer, length[0]))
 
     def pen(self) -> bytes:
-        """Gives a terminal that shows this screen its tab stops, margins, cursor and style."""
-        first_cell = init_sized("GhosttySelection")  # the formatter insists on some content
-        first_cell.start = first_cell.end = self.ref(0, 0)[0]
+        """Gives a terminal that shows this screen its margins, cursor and style."""
+        return self._first_cell(with_state=True).removeprefix(self._first_cell(with_state=False))
+
+    def _first_cell(self, *, with_state: bool) -> bytes:
+        """The library's formatter gives the state only after some content."""
+        cell = init_sized("GhosttySelection")
+        cell.start = cell.end = self.ref(0, 0)[0]
         options = init_sized("GhosttyFormatterTerminalOptions")
-        options.emit, options.selection = lib.GHOSTTY_FORMATTER_FORMAT_VT, first_cell
-        extra, screen = options.extra, options.extra.screen
-        extra.scrolling_region = extra.tabstops = True
-        screen.cursor = screen.style = screen.hyperlink = screen.charsets = True
+        options.emit, options.selection = lib.GHOSTTY_FORMATTER_FORMAT_VT, cell
+        options.extra.scrolling_region, screen = with_state, options.extra.screen
+        screen.cursor = screen.style = screen.hyperlink = screen.charsets = with_state
         made = ffi.new("GhosttyFormatter*")
         lib.ghostty_formatter_terminal_new(ffi.NULL, made, self.handle, options[0])
         formatter = ffi.gc(made[0], lib.ghostty_formatter_free)

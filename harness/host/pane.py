@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Protocol
+from typing import ClassVar, Protocol
 
 from msgspec.structs import replace
 from pyghostty import UnknownSequence
@@ -23,7 +23,7 @@ from harness.host.status_pipe import StatusPipe
 from harness.host.timer import Timer
 from state.errors import WipdeckError
 from state.types.frames import Colours, Row, Run, text_of
-from state.types.inputs import Input, Paste
+from state.types.inputs import Input, Paste, shows_presence
 from state.types.panes import Pane, Screen
 from state.types.text import one_line, printable
 
@@ -34,6 +34,8 @@ SETTLE_SECONDS = 1.5
 DREW_SECONDS = 0.1  # a burst of drawing is announced once
 HOLD_SECONDS = 1.0  # for a synchronized frame that never ends
 PASTE_SECONDS = 0.06  # between a prompt and its Enter, so that they are two reads
+# While the user types, a hidden pane's flood is slowed to about 1 MB/s, to leave them a core.
+TYPING_SECONDS, FLOOD_READ_BYTES, REST_SECONDS = 0.5, 512, 0.003
 MAX_UNREAD_INPUT = 256 << 20
 MAX_UNREAD_REPLIES = 1 << 20
 TERMINAL_VARIABLES = {"TERM": "xterm-256color", "TERM_PROGRAM": "wipdeck"}
@@ -48,6 +50,8 @@ class Viewer(Protocol):
 
 
 class LivePane:
+    any_typed_at: ClassVar[float] = 0.0
+
     def __init__(
         self,
         spawn: Spawn,
@@ -145,6 +149,8 @@ class LivePane:
 
     def type(self, event: Input) -> None:
         self._write(encode(self.emulator, event))
+        if shows_presence(event):
+            LivePane.any_typed_at = time.monotonic()
         self.typed_at = time.monotonic()
         self._draft.saw(event, self._status.state == "waiting")
         self._refresh()
@@ -224,6 +230,8 @@ class LivePane:
         self.revision += 1
         for viewer in self.viewers:
             viewer.printed(data)
+        if len(data) > FLOOD_READ_BYTES and self._is_in_the_way():
+            self._program.rest(REST_SECONDS)
         if self._ringing:
             self._ringing = False
             self._tell(Rang(self.id))
@@ -231,6 +239,9 @@ class LivePane:
             self._look.within(0.05)
         if self._draw_awaited:
             self._drew.within(DREW_SECONDS)
+
+    def _is_in_the_way(self) -> bool:
+        return not self.viewers and time.monotonic() - self.any_typed_at < TYPING_SECONDS
 
     def _announce_draw(self) -> None:
         self._draw_awaited = False

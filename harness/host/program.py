@@ -7,6 +7,7 @@ import subprocess
 import termios
 from collections.abc import Callable
 
+from harness.host.timer import Timer
 from state.errors import WipdeckError
 
 _IUTF8 = 0x4000  # the same on Linux and macOS; termios names it from Python 3.13
@@ -38,6 +39,7 @@ class Program:
         finally:
             os.close(inner)
         os.set_blocking(self._fd, False)
+        self._resume = Timer(lambda: self._loop.add_reader(self._fd, self._read))
         self._loop.add_reader(self._fd, self._read)
 
     @property
@@ -53,6 +55,11 @@ class Program:
         if not waiting and not self._send():
             self._loop.add_writer(self._fd, self._send_more)
 
+    def rest(self, seconds: float) -> None:
+        """Read none of its output for a moment."""
+        self._loop.remove_reader(self._fd)
+        self._resume.within(seconds)
+
     def resize(self, cols: int, rows: int) -> None:
         if self._fd >= 0:
             termios.tcsetwinsize(self._fd, (rows, cols))
@@ -64,6 +71,7 @@ class Program:
         for _ in range(64):  # a helper that it left behind may write for ever
             if not self._read():
                 break
+        self._resume.cancel()
         self._loop.remove_reader(self._fd)
         self._loop.remove_writer(self._fd)
         os.close(self._fd)
