@@ -36,7 +36,7 @@ def measure(sandbox: Sandbox) -> Iterator[Row]:
     hook = [*guard_command(str(sandbox.project)), guard_wire.CLAUDE]
     for what, command in COMMANDS.items():
         call = json.dumps({"cwd": str(sandbox.project), "tool_input": {"command": command}})
-        yield beside_python(f"guard hook, {what}", sandbox, hook, 5, call)
+        yield beside_python(f"hook, {what}", sandbox, hook, 5, call)
 
 
 def _accuracy(sandbox: Sandbox, path: Path) -> Iterator[Row]:
@@ -52,8 +52,6 @@ def _accuracy(sandbox: Sandbox, path: Path) -> Iterator[Row]:
     for part, chosen in (("whole set", rows), ("held-back half", held_back)):
         harmless = [row["allowed"] for row in chosen if row["expected"] == "allow"]
         others = [row["allowed"] for row in chosen if row["expected"] != "allow"]
-        yield Row(
-            f"guard, {part}: allowed of {len(others)} not-allow", sum(others), "rows", target=0
-        )
+        yield Row(f"{part}: allowed of {len(others)} not-allow", sum(others), "rows", target=0)
         missed = 100 * harmless.count(False) / len(harmless)
-        yield Row(f"guard, {part}: not allowed of {len(harmless)} allow", missed, "%", target=10)
+        yield Row(f"{part}: not allowed of {len(harmless)} allow", missed, "%", target=10)

@@ -6,8 +6,9 @@ from collections.abc import Callable
 from fnmatch import fnmatchcase
 
 from harness.guard.places import Places, Scope
+from harness.guard.syntax import MAX_COMMAND_BYTES
 from harness.guard.values import UNKNOWN, Word, literal
-from harness.guard.verdict import Unproven
+from harness.guard.verdict import OverLimit, Unproven
 from harness.guard.words import Part, RawWord
 
 MAX_BRACE_WORDS = 256
@@ -35,7 +36,7 @@ def expand(
     if not re.search(r"[*?\[{~=]", text):
         return [_shown(joined)]
     try:
-        return [found for each in _braces(text) for found in _glob(_home(each), places, cwd)]
+        return [found for each in braces(text) for found in _glob(_home(each), places, cwd)]
     except Unproven:
         return [UNKNOWN._replace(pattern=os.path.expanduser(text.translate(_SHOW)))]
 
@@ -66,6 +67,8 @@ def _piece(part: Part, value: Word) -> Word:
 
 
 def _join(pieces: list[Word]) -> Word:
+    if sum(len(piece.text or "") for piece in pieces) > MAX_COMMAND_BYTES:
+        raise OverLimit("a variable grows longer than any command")
     single = all(piece.single for piece in pieces)
     varying = [index for index, piece in enumerate(pieces) if piece.text is None]
     if not varying:
@@ -84,7 +87,8 @@ def _shown(word: Word) -> Word:
     return Word(tuple(value.translate(_SHOW) for value in word.values), word.single)
 
 
-def _braces(text: str) -> list[str]:
+def braces(text: str) -> list[str]:
+    """The words that `a{b,c}` and `{1..3}` stand for."""
     done, pending = [], [text]
     while pending:
         text = pending.pop()

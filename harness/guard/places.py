@@ -11,6 +11,7 @@ from harness.guard.policy import Policy
 from harness.guard.verdict import Forbidden, Sensitive, Unproven
 
 MAX_ENTRIES = 50_000
+MAX_PATH = 4096
 STREAMS = ("-", "/dev/null", "/dev/stdin")
 _PER_PROCESS = re.compile(r"/(proc[/.]+(thread-)?self|dev[/.]+(fd|stdin))/")
 _CREDENTIAL = rb"(?i)https?://[^/\s]*@|://[^/\s]*:[^/\s]*@|extraheader|password|token"
@@ -23,6 +24,7 @@ class Scope(NamedTuple):
     ignored: bool = True  # those that git ignores
     only: Sequence[str] = ()  # globs, of which a file's name must match one
     skipped_folders: Sequence[str] = ()
+    skipped_files: Sequence[str] = ()  # globs
 
 
 class Names:
@@ -92,6 +94,8 @@ class Places:
         folders: dict[str, bool] = {}  # whether each is secret as a whole
         for entry in self.walk(path, cwd, scope):
             name = entry.name
+            if scope.skipped_files and any(fnmatchcase(name, glob) for glob in scope.skipped_files):
+                continue
             folder = entry.path[: -len(name)]
             if folder not in folders:
                 folders[folder] = self._is_secret(folder)
@@ -144,6 +148,8 @@ class Places:
 
     def _real(self, path: str) -> str:
         """`realpath`, remembering folders: a glob or a listing names thousands of files in few."""
+        if len(path) > MAX_PATH:
+            raise Unproven("a path is longer than any can be")
         folder, name = os.path.split(path)
         if name in ("", ".", "..") or os.path.islink(path):
             return os.path.realpath(path)

@@ -3,6 +3,7 @@
 import re
 
 from harness.guard.call import Call
+from harness.guard.expansion import braces
 from harness.guard.options import Arguments, certain, paths_or_here, possible
 from harness.guard.places import STREAMS, Scope
 from harness.guard.values import Stream, Word
@@ -121,16 +122,23 @@ def _scope(call: Call, arguments: Arguments) -> Scope:
     everything = "unhides" not in program or arguments.has(*program["unhides"])
     types = arguments.texts(*program.get("types", ()))
     globs = arguments.texts(*program.get("only", ()))
-    wanted = [glob.removeprefix("**/") for glob in globs if not glob.startswith("!")]
-    if any(re.search(r"[/{\\\[]", glob) for glob in wanted):
+    spelled = [
+        each.rstrip("/") for glob in globs if glob[:1] != "!" for each in (glob, *braces(glob))
+    ]
+    wanted = [os.path.basename(glob) for glob in spelled]
+    if any(re.search(r"[\\\[]", glob) for glob in wanted):
         return Scope()
+    excluded = arguments.texts(*program.get("excludes", ()))
     # grep reads every file that no glob decides on, once an exclusion comes first.
-    only = () if arguments.has("--exclude") else wanted
+    only = () if excluded else wanted
+    if "unhides" in program:
+        excluded += [glob[1:] for glob in globs if glob[:1] == "!"]
     return Scope(
         hidden=everything or bool({"sh", "all"} & set(types)),  # these types include .env
         ignored=everything,
         only=only,
         skipped_folders=arguments.texts(*program.get("skips", ())),
+        skipped_files=() if wanted else [glob for glob in excluded if "[" not in glob],
     )
 
 
@@ -151,10 +159,22 @@ def _output(call: Call, arguments: Arguments, operands: list[Word]) -> Stream | 
     def lines() -> list[str]:
         scope = _scope(call, arguments)
         roots = paths_or_here(operands)
-        if program.get("operands") == "revisions":  # a pathspec matches at any depth
-            roots, scope = ["."], Scope(ignored=False, skipped_folders=[".git"])
+        if program.get("operands") == "revisions":
+            return _tracked_files(call, roots)
         folders = program.get("operands") == "names"
         found = [call.places.listing(root, call.cwd, scope, folders) for root in roots]
         return [path.removeprefix("./") for paths in found for path in paths]
 
     return Stream(lines, separator="\0" if used & {"-0", "-z", "-Z", "--null"} else "\n")
+
+
+def _tracked_files(call: Call, pathspecs: list[str]) -> list[str]:
+    """Only git knows them: a file can be tracked though it is ignored."""
+    import subprocess
+
+    command = ["git", "-c", "core.fsmonitor=false", "ls-files", "-z", "--", *pathspecs]
+    try:
+        listed = subprocess.run(command, cwd=call.cwd, capture_output=True, check=True, timeout=5)
+    except (OSError, subprocess.SubprocessError):
+        raise Unproven("git cannot list the project's files") from None
+    return os.fsdecode(listed.stdout).split("\0")[:-1]

@@ -6,7 +6,9 @@ from harness.guard.verdict import Unproven
 
 MAX_SCRIPT = 8192
 _SED_BRACKET = r"\[\^?\]?(?:\[:\w+:\]|[^\]\n])*\]"
-_AWK_REACHES_OUT = r"system|getline|ENVIRON|ARG[VC]|SYMTAB|FUNCTAB|extension|@\s*[A-Za-z_]|\\\n"
+_AWK_REACHES_OUT = (
+    r"system\s*\(|getline|ENVIRON|ARG[VC]|SYMTAB|FUNCTAB|extension|@\s*[A-Za-z_]|\\\n"
+)
 
 
 def check_script(language: str, script: str) -> None:

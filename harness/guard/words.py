@@ -9,7 +9,7 @@ import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from harness.guard.verdict import Unproven
+from harness.guard.verdict import OverLimit, Unproven
 
 if TYPE_CHECKING:
     from harness.guard.syntax import Script
@@ -25,6 +25,7 @@ class Part(NamedTuple):
 
 RawWord = list[Part]
 
+MAX_WORDS = 10_000
 _PLAIN = re.compile(rb"""[^ \t\n\\'"$`;&|<>()]+""")
 _IN_QUOTES = re.compile(rb'[^\\"$`]+')
 _CHARACTER = re.compile(rb"(?s).[\x80-\xbf]*")
@@ -51,9 +52,11 @@ class Lexer:
             if self._skip(b"\\\n"):
                 continue
             if self._skip(b" ") or self._skip(b"\t"):
-                words.append([])
+                words += [[]] if words[-1] else []
             elif not words[-1] and self._sees(b"#"):
                 raise Unproven("a comment stands inside a command")
+            elif len(words) > MAX_WORDS:
+                raise OverLimit(f"a command has over {MAX_WORDS} words")
             else:
                 words[-1] += self._unquoted()
         return [word for word in words if word]

@@ -34,7 +34,8 @@ _MASKS = (
     (
         "curl mysql maria sshpass login redis mongo secret zip",
         r"(\b(?:curl|mysql\w*|mariadb|sshpass|login|redis-cli|mongo\w*|secrets?|(?:un)?zip)\b"
-        rf"[^;&|\n]{{0,300}}? (?:-[pPuab] ?|--(?:user|body|value|from-literal)[ =]))(?! ?{MASK}){_VALUE}",
+        rf"[^;&|\n]{{0,300}}? (?:-[pPuab] ?|--(?:user|body|value|from-literal)[ =]))"
+        rf"(?! ?{MASK}){_VALUE}",
     ),
     (
         "login secret passw",

@@ -33,6 +33,26 @@ def test_links_count_only_for_a_search_that_follows_them(sandbox):
     assert {decide("grep -R KEY src"), decide("diff src docs"), decide("cat src/*.py")} == {"ask"}
 
 
+def test_history_is_denied_under_another_name(sandbox):
+    (sandbox.project / "notes").symlink_to(sandbox.home / ".bash_history")
+    assert decide("cat notes") == "deny"
+
+
+def test_a_file_type_can_bring_a_hidden_secret_into_a_search(sandbox):
+    sandbox.write("src/.env.local", "")
+    sandbox.write(".gitignore", "node_modules\n")
+    assert (decide("rg -t py KEY"), decide("rg -t sh KEY")) == ("allow", "ask")
+
+
+def test_what_git_lists_includes_a_file_that_is_tracked_though_ignored(sandbox):
+    sandbox.git("init")
+    sandbox.git("add", "src")
+    assert decide("git ls-files | xargs cat") == "allow"
+    sandbox.git("add", "-f", ".env")
+    assert decide("git ls-files | xargs cat") == "ask"
+    assert decide("for f in $(git ls-files '*.py'); do cat $f; done") == "allow"
+
+
 def test_a_token_in_a_remote_address_is_a_secret(sandbox):
     sandbox.write(".git/config", '[remote "origin"]\nurl = git@example.com:shop.git\n')
     commands = ["git remote -v", "git config remote.origin.url", "cat .git/config", "rg u .git"]
@@ -63,9 +83,11 @@ def test_a_search_of_too_many_files_is_not_allowed(monkeypatch):
         "echo " + "$(echo " * 200 + ")" * 200,
         "nice " * 200 + "ls",
         "ls; " * 5000,
+        "cat " + "a " * 20_000,
+        "x=a; " + "x=$x$x; " * 60,
         "for a in 1; do x=1; x=2; " * 40 + "ls" + "; done" * 40,
     ],
-    ids=["long", "nested", "wrapped", "many", "loops"],
+    ids=["long", "nested", "wrapped", "many", "words", "doubling", "loops"],
 )
 def test_what_is_too_big_to_examine_forces_a_prompt(command):
     assert decide(command) == "confirm"

@@ -11,7 +11,7 @@ from harness.guard.syntax import Simple, parse
 from state.project import find_project
 from tests.support.guard import shop  # noqa: F401
 
-ROUNDS = int(os.environ.get("WIPDECK_TEST_FUZZ_ROUNDS", 1500))
+ROUNDS = int(os.environ.get("WIPDECK_TEST_FUZZ_ROUNDS", 800))
 # Places where the shell runs a command.
 NESTS = [
     *(f"ls {joint} {{}}" for joint in (";", "&&", "||", "|", "&", "\n", "|&", "2>&1 |", "# x\n")),

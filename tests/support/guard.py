@@ -27,11 +27,10 @@ def shop(sandbox):
     for name, content in FILES.items():
         sandbox.write(name, content)
     sandbox.write(".git/HEAD", "ref: refs/heads/main\n")
-    (sandbox.home / ".bash_history").write_text("ls\n")
     links = sandbox.project / "links"
     links.mkdir()
     targets = {"home": sandbox.home, "settings": "../.env", "util": "../src/util"}
-    for name, target in (targets | {"notes": sandbox.home / ".bash_history"}).items():
+    for name, target in targets.items():
         (links / name).symlink_to(target)
     return sandbox
 
