@@ -1,5 +1,6 @@
 """Checking a call against its program's table in programs.toml."""
 
+import os
 import re
 
 from harness.guard.call import Call
