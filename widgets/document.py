@@ -8,7 +8,6 @@ from operator import attrgetter
 
 from rich.segment import Segment
 
-from widgets.figures import counted
 from widgets.lines import Lines
 from widgets.markdown_rows import MarkdownRow, code_rows, markdown_rows
 from widgets.palette import WARNING
@@ -130,5 +129,4 @@ class Document(Lines):
         chosen = self.source_lines
         lines = self._source.split("\n")[chosen.start - 1 : chosen.stop - 1]
         self.app.copy_to_clipboard("\n".join(lines))
-        self.notify(f"Copied {counted(len(lines), 'line')}", timeout=2)
         self.end_range()

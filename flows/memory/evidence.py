@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from flows.memory.passages import MARKER, said_in
-from state.plans.handoffs import completed_in
+from state.plans.handoffs import newest_completed
 from state.plans.location import PENDING, plans_dir
 from state.plans.names import day_of, markdown_files, title_in
 from state.plans.progress import logs_in, without_marks
@@ -92,7 +92,10 @@ def correction_in(message: str) -> str:
 
 def recent_handoffs(project: Project) -> Iterator[tuple[Path, str]]:
     plans = plans_dir(project)
-    for path in [*markdown_files(plans, PENDING), *completed_in(plans)[:NEWEST_HANDOFFS]]:
+    for path in [
+        *markdown_files(plans, PENDING),
+        *islice(newest_completed(plans), NEWEST_HANDOFFS),
+    ]:
         if text := text_or_problem(plans, path)[0]:
             yield path, text
 

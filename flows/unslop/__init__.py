@@ -19,6 +19,7 @@ class Rule(Struct, forbid_unknown_fields=True):
     advice: str
     phrases: dict[str, str] = {}
     pattern: str = ""
+    needs: tuple[str, ...] = ("",)
     check: str = ""
 
 
@@ -55,10 +56,10 @@ def _matches(rule: Rule, prose: str, plain: str, words: str) -> Iterator[tuple[i
         if phrase.rstrip("*") in words:  # compiling them all would cost more than the search
             advice = f'try "{instead}"' if instead else "cut it"
             yield from ((*span, advice) for span in _phrase_spans(phrase, plain))
-    if rule.pattern:
+    if rule.pattern and any(each in words for each in rule.needs):
         yield from ((*each.span(), rule.advice) for each in re.finditer(rule.pattern, plain))
     if rule.check:
-        yield from ((*span, rule.advice) for span in getattr(checks, rule.check)(prose))
+        yield from ((start, end, rule.advice) for start, end in getattr(checks, rule.check)(prose))
 
 
 def _phrase_spans(phrase: str, plain: str) -> Iterator[tuple[int, int]]:

@@ -33,8 +33,8 @@ def curly_quotes(prose: str) -> Iterator[Span]:
 def title_case_headings(prose: str) -> Iterator[Span]:
     """A word that the text also capitalises in mid-sentence is a name, and proves nothing."""
     headings = [*re.finditer(r"^ {0,3}#{1,6}[ \t]+(.+)", prose, re.MULTILINE)]
-    body = re.sub(r"^ {0,3}#.*", "", prose, flags=re.MULTILINE) if headings else ""
-    neutral = {*re.findall(r"[a-z,] ([A-Z][a-z]+)", body), *_SMALL_WORDS}
+    body = "\n".join(line for line in prose.split("\n") if "#" not in line[:4])
+    neutral = {*re.findall(r"[A-Z](?<=[a-z,] .)[a-z]+", body), *_SMALL_WORDS}
     for heading in headings:
         # What follows a colon or a number may start with a capital.
         clauses = re.split(r"[:.?!] ", heading[1])

@@ -1,6 +1,7 @@
 """Handoffs: written to `pending/`, and filed under `completed/` once delivered."""
 
 import os
+from collections.abc import Iterator
 from datetime import UTC, date, datetime
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from state.plans.names import (
     dated_stem,
     day_of,
     free_path,
+    is_markdown,
     markdown_files,
     move_under_day,
     newest_first,
@@ -73,6 +75,13 @@ def completed_handoffs(project: Project) -> list[Handoff]:
 
 def completed_in(plans: Path) -> list[Path]:
     return newest_first(markdown_files(plans, COMPLETED, deep=True))
+
+
+def newest_completed(plans: Path) -> Iterator[Path]:
+    """Roughly as `completed_in`, but by the folders' dates, and reading no further than asked."""
+    for parent, folders, files in os.walk(inside(plans, COMPLETED)):
+        folders.sort(reverse=True)
+        yield from (Path(parent, name) for name in sorted(files, reverse=True) if is_markdown(name))
 
 
 def file_handoff(project: Project, name: str) -> Path:

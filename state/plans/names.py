@@ -68,6 +68,10 @@ def move_under_day(plans: Path, path: Path, folder: str, day: date, dry_run: boo
     return target
 
 
+def is_markdown(name: str) -> bool:
+    return name[-3:].lower() == ".md" and name[0] != "."
+
+
 def markdown_files(root: Path, folder: str, *, deep: bool = False) -> list[Path]:
     """The `.md` files in a folder of `root`, unsorted. Hidden ones are left out.
 
@@ -77,7 +81,7 @@ def markdown_files(root: Path, folder: str, *, deep: bool = False) -> list[Path]
     for parent, folders, files in os.walk(inside(root, folder)):
         folders[:] = [name for name in folders if deep and not name.startswith(".")]
         base = Path(parent)
-        found += (base / name for name in files if name[-3:].lower() == ".md" and name[0] != ".")
+        found += (base / name for name in files if is_markdown(name))
     return found
 
 

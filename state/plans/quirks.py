@@ -15,7 +15,7 @@ from state.types.project import Project
 
 LEVELS = {"critical": "🔴", "important": "🟡", "note": "🟢"}
 
-_LABEL = re.compile(r"^\W*(?:critical|important|note)\W*(?:\([^)]*\))?[*: ]*", re.IGNORECASE)
+_LABEL = re.compile(r"^\W*(?:critical|important|note)[* ]*(?:\([^)]*\))?\**[:—]+[* ]*", re.I)
 
 
 def quirks_in(text: str) -> list[str]:

@@ -12,7 +12,7 @@ from state.plans.documents import document_folders
 from state.plans.handoffs import pending_in
 from state.plans.location import ARCHIVE, COMPLETED, FOCUS, HANDOFFS, LOGS, PENDING, QUIRKS
 from state.plans.log import logged_entries
-from state.plans.names import day_of, markdown_files, title_in, working_day
+from state.plans.names import day_of, is_markdown, markdown_files, title_in, working_day
 from state.plans.quirks import quirks_in
 from state.plans.reading import text_or_problem
 from state.types.markdown import first_heading, heading, split_front_matter
@@ -31,15 +31,11 @@ class Timeline:
         self._broken_folders: list[Item] = []
         self._whole: Path | None = None  # the plans folder, once all of it has been read
 
-    def read(self, plans: Path, changed: Set[Path] = frozenset()) -> list[Item]:
+    def read(self, plans: Path, changed: Set[Path] | None = None) -> list[Item]:
         """`changed` is every path that has changed since the last read, if that is known."""
-        visible = {path for path in changed if not path.name.startswith(".")}
-        # A dated file that has gone may have been archived, and a folder may hold anything.
-        is_local = changed and all(
-            path.suffix.lower() == ".md" and (path.parent == plans / PENDING or path.exists())
-            for path in visible
-        )
-        if self._whole != plans or not is_local:
+        visible = {path for path in changed or () if not path.name.startswith(".")}
+        is_known = changed is not None and self._whole == plans
+        if not (is_known and all(_is_one_file(plans, path) for path in visible)):
             self._scan(plans, recent=False)
             self._whole = plans
         else:
@@ -47,7 +43,7 @@ class Timeline:
                 with _guarded(plans / COMPLETED, []):
                     visible.update(markdown_files(plans, f"{COMPLETED}/{working_day():%Y/%m/%d}"))
             for path in visible:
-                if path.is_relative_to(plans) and path.parent not in (plans, plans / PENDING):
+                if path.parent not in (plans, plans / PENDING):
                     self._update(plans, path)
         return self._items(plans)
 
@@ -70,6 +66,8 @@ class Timeline:
             self._update(plans, path)
 
     def _update(self, plans: Path, path: Path) -> None:
+        if path in self._files and self._files[path][1][0].kind == "completed":
+            return  # its row comes from its name alone
         try:
             status = os.stat(path)
             stamp = (status.st_mtime_ns, status.st_size)
@@ -91,6 +89,12 @@ def watched_folders(plans: Path) -> Iterator[Path]:
         for parent, folders, _ in os.walk(plans / folder):
             folders[:] = [name for name in folders if name != ARCHIVE and not name.startswith(".")]
             yield Path(parent)
+
+
+def _is_one_file(plans: Path, path: Path) -> bool:
+    """A dated file that has gone may have been archived, and a folder may hold anything."""
+    is_there = path.parent == plans / PENDING or path.is_file()
+    return is_there and is_markdown(path.name) and path.is_relative_to(plans)
 
 
 def _place(file: tuple[_Stamp, list[Item]]) -> tuple[date, bool, bool, int]:

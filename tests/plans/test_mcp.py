@@ -96,7 +96,9 @@ def test_the_front_greets_exactly_as_the_sdk_does_without_starting_it(stateless)
 
 
 def test_the_greeting_imports_none_of_the_flows_behind_the_tools():
-    script = "import sys, wipdeck.mcp.front as f; f.greeting('tools/list', {}, True, True); print(*sys.modules)"
+    script = (
+        "import sys, wipdeck.mcp.front; wipdeck.mcp.greeting.listing(True); print(*sys.modules)"
+    )
     loaded = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
     assert loaded.isdisjoint({"mcp", "sqlite3", "subprocess", "state.files", "platformdirs"})
 

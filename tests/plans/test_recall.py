@@ -83,7 +83,7 @@ def test_bad_questions_and_a_missing_vault_are_named(vault):
 def test_a_brief_is_offered_the_matching_quirk_note_and_session(sandbox):
     write_plans(
         {
-            "QUIRKS.md": "# Quirks\n- 🟢 **Note** (2020-01-01): report dates are UTC.\n- Use pnpm.\n",
+            "QUIRKS.md": "# Q\n- 🟢 **Note** (2020-01-01): report dates are UTC.\n- Use pnpm.",
             "architecture/a.md": "# Reports\n\nA report is built by `export`.\n\n# Login\n\nOAuth.",
         }
     )

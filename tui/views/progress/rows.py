@@ -65,8 +65,8 @@ def _spans(row: Row) -> tuple[list[Span], list[Span]]:
         return [Span(f"{row:%a} {row.day} {row:%b %Y}", HEADING), Span(ago, MUTED)], []
     if isinstance(row, Learning):
         times = [Span(f" ×{len(row.evidence)}", MUTED)] if len(row.evidence) > 1 else []
-        label = "quirk" if row.kind == "quirk" else "vault"
-        return [Span(label.ljust(LABEL_WIDTH), SPECIAL), Span(row.title)], times
+        kind = "quirk" if row.kind == "quirk" else "vault"
+        return [Span(kind.ljust(LABEL_WIDTH), SPECIAL), Span(row.title)], times
     label, title = _label(row), Span(one_line(row.title))
     if row.problem and row.kind != "pending":
         return [Span("    ✗".ljust(LABEL_WIDTH), BAD), Span(one_line(row.path.name))], []

@@ -8,6 +8,7 @@ from pathlib import Path
 from queue import SimpleQueue
 from typing import TYPE_CHECKING, ClassVar
 
+from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Vertical
@@ -92,7 +93,7 @@ class ProgressView(View):
         self._cursor_was = 0
         self._page_key: Hashable = None  # of the row that the page shows
         self._wanted: tuple[Path, int] | None = None
-        self._recalling = False
+        self._recalling = self._has_painted = False
         self._corrections: list[Remark] = []
         self._search: threading.Event | None = None  # set it to stop the search of sessions
 
@@ -103,8 +104,13 @@ class ProgressView(View):
 
     def on_mount(self) -> None:
         project = self.project
-        self.job(partial(self._read, first=True), self._show, group="read")
+        first_screen = partial(self._read, first=True)
+        self.job(first_screen, self._show_first, group="read", failed=self._show_first)
         self.follow(lambda: watched_folders(plans_dir(project)), self._changed)
+
+    @property
+    def is_settled(self) -> bool:
+        return super().is_settled and self._has_painted
 
     def reveal(self, item: str) -> None:
         """`item` is a file's path, with `:LINE` after it if there is one to show."""
@@ -116,7 +122,19 @@ class ProgressView(View):
 
     def _changed(self, paths: set[Path]) -> None:
         self._changes.put(paths)
-        self.job(self._read, self._after_change, group="read")
+        if self._has_painted:
+            self.job(self._read, self._after_change, group="read")
+
+    def _show_first(self, read: Read | Exception) -> None:
+        """Reading all the rest takes the interpreter, so it waits until this is on screen."""
+
+        def read_the_rest() -> None:
+            self._has_painted = True
+            self._changed(set())
+
+        if not isinstance(read, Exception):  # which the whole read reports
+            self._show(read)
+        self.call_after_refresh(read_the_rest)
 
     def _read(self, first: bool = False) -> Read:
         plans = plans_dir(self.project)
@@ -124,7 +142,7 @@ class ProgressView(View):
             items = self._timeline.first_screen(plans)
         else:
             bursts = [self._changes.get() for _ in range(self._changes.qsize())]
-            items = self._timeline.read(plans, set().union(*bursts) if all(bursts) else set())
+            items = self._timeline.read(plans, set().union(*bursts) if all(bursts) else None)
         top = [each for each in items if each.day is None]
         return plans, top, rows.day_rows(items[len(top) :])
 
@@ -233,7 +251,7 @@ class ProgressView(View):
             return isinstance(row, Item) and row.kind == "pending"
         return self.has_class("-reading") if action == "back" else True
 
-    def on_descendant_focus(self) -> None:
+    def on_descendant_focus(self, event: events.DescendantFocus) -> None:
         self.set_class(self.screen.focused is self._document, "-reading")
         self.refresh_bindings()
 

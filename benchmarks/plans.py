@@ -1,0 +1,124 @@
+"""The plans commands and view on three years of files, `unslop`, and what injection costs."""
+
+import json
+import os
+import time
+from collections.abc import Iterator
+from contextlib import nullcontext
+from datetime import timedelta
+from pathlib import Path
+from statistics import median
+from unittest.mock import patch
+
+from benchmarks.support.probe import Probe, fresh_letter
+from benchmarks.support.rows import Row
+from benchmarks.support.timing import beside_python, command_row, elapsed_ms
+from flows.agent_tools import mcp_command
+from flows.panes import close_pane
+from flows.subtasks import open_orchestrator
+from harness.adapter import Injection
+from state.plans.log import new_log
+from state.plans.names import working_day
+from state.project import find_project
+from tests.support.harnesses import NAMES, install
+from tests.support.model_server import ModelServer
+from tests.support.plans import write_plans
+from tests.support.sandbox import WIPDECK, Sandbox
+
+DAYS = 3 * 365
+ENTRIES_A_DAY = 6
+HANDOFFS_A_DAY = 3
+OPENINGS = 5
+LAUNCHES = 5
+PREFIX = "\x1c"
+NEWEST_TITLE = "Zymurgy"
+PARAGRAPH = "Moved the `totals` query behind the cache, and added a test for an empty basket. " * 4
+PROSE = (
+    "## Changes to the export",
+    "",
+    'The [encoder](docs/csv.md) now quotes every field, as the ticket "Fix CSV" asks for.',
+    "- It reads `orders.db` once, in order to keep a long report from holding the lock.",
+    "",
+)
+
+
+def measure(sandbox: Sandbox) -> Iterator[Row]:
+    sandbox.commit({"notes.md": "\n".join(PROSE * 200)})
+    log = _three_years()
+    yield from _view(sandbox, log)
+    entry = json.dumps({"slug": "Totals", "content": PARAGRAPH, "nextSteps": ["Ship it"]})
+    yield command_row(
+        sandbox, "progress", "append", stdin=entry, target=8, note="three years of logs"
+    )
+    yield command_row(sandbox, "context", note="three years of logs")
+    yield command_row(sandbox, "recall", "why cache the totals?", note="three years of logs")
+    yield command_row(sandbox, "unslop", "notes.md", target=8, note="1,000 lines")
+    hello = {"id": 1, "method": "initialize", "params": {"protocolVersion": "2025-11-25"}}
+    greeting = "\n".join(map(json.dumps, [hello, {"id": 2, "method": "tools/list"}]))
+    yield beside_python("MCP server, to its list of tools", sandbox, mcp_command(), None, greeting)
+    for name in NAMES:
+        yield _injection(sandbox, name)
+
+
+def _three_years() -> Path:
+    """Gives the newest log."""
+    files = {}
+    for ago in range(DAYS, -1, -1):
+        day = working_day() - timedelta(ago)
+        entries = (f"## {9 + n:02}:00 — Step {n}\n\n{PARAGRAPH}" for n in range(ENTRIES_A_DAY))
+        for n in range(HANDOFFS_A_DAY):
+            name = f"subtask-handoffs/completed/{day:%Y/%m/%d}/{day}-part-{n}.md"
+            files[name] = f"# Part {n}\n\n{PARAGRAPH}\n"
+        if ago % 3 == 0:
+            files[f"features/{day}-idea.md"] = f"# Idea of {day}\n\n{PARAGRAPH}\n"
+        log = f"progress-updates/{day}-progress.md"
+        files[log] = "\n\n---\n\n".join([new_log("shop", day), *entries]) + "\n"
+    files[log] += f"\n## 23:00 — {NEWEST_TITLE}\n\nDone.\n"
+    return write_plans(files) / log
+
+
+def _view(sandbox: Sandbox, log: Path) -> Iterator[Row]:
+    openings, edits = [], []
+    for _ in range(OPENINGS):
+        with Probe(sandbox, [WIPDECK]) as screen:
+            screen.ms_until("Progress")
+            screen.settle(1)
+            openings.append(screen.ms_after(f"{PREFIX}4", NEWEST_TITLE))
+            screen.settle(1.5)
+            title, began = fresh_letter(), time.perf_counter()
+            with log.open("a") as file:
+                file.write(f"\n## 23:30 — {title}\n\nTyped elsewhere.\n")
+            edits.append(screen.ms_until(title, since=began))
+            screen.send(f"{PREFIX}1")
+            screen.settle(1)
+    yield Row("Progress view opens, three years of logs", median(openings), target=100)
+    yield Row("Progress view shows an outside edit", median(edits), target=200)
+
+
+def _injection(sandbox: Sandbox, name: str) -> Row:
+    """From asking for an orchestrator until its model has the first prompt."""
+    model = ModelServer()
+    harness, project = install(name, sandbox, model), find_project()
+    os.environ.update(sandbox.env)
+
+    def first_prompt_ms(injected: bool) -> float:
+        prompt, seats = f"hello {fresh_letter()}", []
+
+        def launch() -> None:
+            seats.append(open_orchestrator(project, harness.id, prompt=prompt, new=True))
+            model.wait_for(prompt)
+
+        bare = patch("flows.injection.injection_for", return_value=Injection())
+        with nullcontext() if injected else bare:
+            took = elapsed_ms(launch)
+        close_pane(seats[0].member)
+        time.sleep(1)  # for it to exit
+        return took
+
+    try:
+        first_prompt_ms(True)  # a harness sets itself up on its first launch
+        pairs = [(first_prompt_ms(True), first_prompt_ms(False)) for _ in range(LAUNCHES)]
+    finally:
+        model.close()
+    ours, bare = map(median, zip(*pairs, strict=True))
+    return Row(f"{name}: launch to first prompt", ours, "ms", "nothing injected", bare, 1.1)
