@@ -120,7 +120,9 @@ def _filters_input(call: Call) -> bool:
 
 def _scope(call: Call, arguments: Arguments) -> Scope:
     program = call.program
-    everything = "unhides" not in program or arguments.has(*program["unhides"])
+    hidden, ignored = (
+        key not in program or arguments.has(*program[key]) for key in ("unhides", "unignores")
+    )
     types = arguments.texts(*program.get("types", ()))
     globs = arguments.texts(*program.get("only", ()))
     spelled = [
@@ -135,8 +137,8 @@ def _scope(call: Call, arguments: Arguments) -> Scope:
     if "unhides" in program:
         excluded += [glob[1:] for glob in globs if glob[:1] == "!"]
     return Scope(
-        hidden=everything or bool({"sh", "all"} & set(types)),  # these types include .env
-        ignored=everything,
+        hidden=hidden or bool({"sh", "all"} & set(types)),  # these types include .env
+        ignored=ignored,
         only=only,
         skipped_folders=arguments.texts(*program.get("skips", ())),
         skipped_files=() if wanted else [glob for glob in excluded if "[" not in glob],

@@ -42,6 +42,7 @@ def test_a_file_type_can_bring_a_hidden_secret_into_a_search(sandbox):
     sandbox.write("src/.env.local", "")
     sandbox.write(".gitignore", "node_modules\n")
     assert (decide("rg -t py KEY"), decide("rg -t sh KEY")) == ("allow", "ask")
+    assert decide("rg --hidden KEY") == "ask"
 
 
 def test_what_git_lists_includes_a_file_that_is_tracked_though_ignored(sandbox):
