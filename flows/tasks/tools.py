@@ -57,14 +57,14 @@ def workflow_task_init(
         if not task_id.strip():
             raise WipdeckError("a task's id cannot be empty")
         new = NewTask(id=task_id, title=title or "", type=task_type or "")
-        return _record_text(project, new_task(project, new))
+        return _record_text(new_task(project, new))
     except WipdeckError as error:
         return f"Error: {error}"
 
 
 def workflow_context(project: Project, task_id: str | None = None) -> str:
     try:
-        return _record_text(project, _up_to_date(project, task_id))
+        return _record_text(_up_to_date(project, task_id))
     except WipdeckError as error:
         return _with_choices(project, error)
 
@@ -142,8 +142,8 @@ def _verified(project: Project, task: Task, asked: _Updates) -> dict[str, Any]:
     return updates
 
 
-def _record_text(project: Project, task: Task) -> str:
-    return record_text(read_record(project, task.folder / RECORD))
+def _record_text(task: Task) -> str:
+    return record_text(read_record(task.folder / RECORD))
 
 
 def _with_choices(project: Project, error: WipdeckError) -> str:

@@ -1,8 +1,9 @@
 """Reading tasks. Other tools and people write these files too, so nothing in them is assumed."""
 
 import os
-from collections.abc import Iterable
+import time
 from pathlib import Path
+from stat import S_ISREG
 from typing import Any
 
 import msgspec
@@ -18,13 +19,14 @@ from state.wip.folders import (
     contained,
     task_entries,
     task_folder,
-    tasks_folder,
     wip_folder,
 )
 from state.wip.timestamps import parse_time
 
 Record = dict[str, Any]
 
+# A file's timestamps say nothing about a change made within their own resolution.
+SETTLED_SECONDS = 2
 CONTAINERS = {
     "research": list,
     "plans": list,
@@ -36,28 +38,16 @@ CONTAINERS = {
 }
 
 
+# By folder, with the facts of the file that each was read from.
+_known: dict[str, tuple[tuple[int, ...], Task]] = {}
+
+
 def list_tasks(project: Project) -> list[Task]:
     """Every task, broken ones too: the active one first, then the most recently updated."""
-    active = active_id(project)
-    return in_order(
-        _load(project, entry.path, active, linked=entry.is_symlink())
-        for entry in task_entries(project)
-    )
-
-
-def with_changes(project: Project, tasks: Iterable[Task], paths: set[Path]) -> list[Task]:
-    """`tasks` as they are after changes to `paths`, reading only those that were touched."""
-    folder = tasks_folder(project)
-    if not paths or not all(folder in path.parents for path in paths):
-        return list_tasks(project)
-    touched = {path.relative_to(folder).parts[0] for path in paths}
-    active = active_id(project)
-    entries = [entry for entry in task_entries(project) if entry.name in touched]
-    fresh = [_load(project, each.path, active, linked=each.is_symlink()) for each in entries]
-    return in_order([*fresh, *(task for task in tasks if task.id not in touched)])
-
-
-def in_order(tasks: Iterable[Task]) -> list[Task]:
+    active, settled = active_id(project), time.time() - SETTLED_SECONDS
+    tasks = [
+        _listed(project, entry, entry.name == active, settled) for entry in task_entries(project)
+    ]
     return sorted(tasks, key=lambda task: (not task.active, -task.updated_at, task.id))
 
 
@@ -68,7 +58,9 @@ def task_ids(project: Project) -> list[str]:
 def find_task(project: Project, task_id: str) -> Task | None:
     """The task, which may be broken, or None if it has no folder."""
     folder = task_folder(project, task_id)
-    return _load(project, str(folder), active_id(project)) if os.path.isdir(folder) else None
+    if not os.path.isdir(folder):
+        return None
+    return _load(project, str(folder), task_id == active_id(project), may_be_link=True)
 
 
 def existing_task(project: Project, task_id: str) -> Task:
@@ -103,11 +95,10 @@ def active_id(project: Project) -> str:
         return ""
 
 
-def read_record(project: Project, path: Path) -> Record:
+def read_record(path: Path) -> Record:
     """A `task.json` with every key that it has, known or not."""
     try:
-        text = read_text(contained(project, path) if path.is_symlink() else path)
-        record = msgspec.json.decode(text)
+        record = msgspec.json.decode(read_text(path))
     except OSError as error:
         raise WipdeckError(f"cannot read {RECORD}: {error.strerror}") from None
     except (msgspec.DecodeError, RecursionError) as error:
@@ -131,21 +122,37 @@ def _require_shape(key: str, value: object, shape: type) -> None:
         raise WipdeckError(f"`{key}` in {RECORD} is not {expected}; repair it")
 
 
-def _load(project: Project, directory: str, active: str, linked: bool = False) -> Task:
+def _listed(project: Project, entry: os.DirEntry[str], active: bool, settled: float) -> Task:
+    """Read again only if its file has changed, since the view lists them all at each change."""
+    try:
+        file = os.lstat(f"{entry.path}/{RECORD}")
+    except OSError:
+        file = None
+    if file is None or entry.is_symlink() or not S_ISREG(file.st_mode):
+        return _load(project, entry.path, active, may_be_link=True)
+    facts = (file.st_ino, file.st_size, file.st_mtime_ns, file.st_ctime_ns, active)
+    if (known := _known.get(entry.path)) and known[0] == facts:
+        return known[1]
+    task = _load(project, entry.path, active, may_be_link=False)
+    if file.st_ctime < settled:
+        _known[entry.path] = (facts, task)
+    return task
+
+
+def _load(project: Project, directory: str, active: bool, may_be_link: bool) -> Task:
     task_id = directory.rpartition("/")[2]
     try:
-        if linked:
-            contained(project, Path(directory))
-        record = read_record(project, Path(f"{directory}/{RECORD}"))
+        path = Path(f"{directory}/{RECORD}")
+        record = read_record(contained(project, path) if may_be_link else path)
     except WipdeckError as error:
         return Task(
             id=task_id,
             directory=directory,
-            active=task_id == active,
+            active=active,
             broken=str(error),
             updated_at=_modified(directory),
         )
-    return _task(record, task_id, directory, task_id == active)
+    return _task(record, task_id, directory, active)
 
 
 def _task(record: Record, task_id: str, directory: str, active: bool) -> Task:

@@ -153,7 +153,7 @@ def _editing(project: Project, task_id: str, now: str) -> Iterator[Record]:
     path = task_folder(project, task_id) / RECORD
     with locked(path):
         read_task(project, task_id)
-        record = read_record(project, path)
+        record = read_record(path)
         # The plugin fails on a missing container, and saves to the folder that `id` names.
         blank = _blank_record(path.parent, now)
         blank["task"]["file"] = record.get("task_file") or blank["task"]["file"]

@@ -8,13 +8,15 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from state.errors import WipdeckError
+from state.files import write_atomic
 from state.project import find_project
 from state.types.tasks import STEPS, Checkboxes, NewTask
+from state.wip import reading
 from state.wip.documents import commit_message, count_checkboxes, review_outcome
 from state.wip.folders import resolve_pointer, task_files
 from state.wip.gates import published_gate
 from state.wip.ids import MAX_ID_LENGTH, id_for_title, published_id
-from state.wip.reading import list_tasks, read_task, with_changes
+from state.wip.reading import list_tasks, read_task
 from state.wip.timestamps import parse_time
 from state.wip.writing import create_task, move_to_archive, update_task
 from tests.tasks.support import STAGES, record_of, write_task
@@ -172,10 +174,16 @@ def test_the_active_task_comes_first_then_the_most_recent(sandbox):
     project = find_project()
     tasks = list_tasks(project)
     assert [task.id for task in tasks] == ["oldest", "new", "old"]
-    changed = {write_task(sandbox, "old", "planned", hours_ago=-1), write_task(sandbox, "added")}
-    move_to_archive(project, "new")
-    changed.add(sandbox.project / ".wip/tasks/new")
-    assert with_changes(project, tasks, changed) == list_tasks(project)
+
+
+def test_a_remembered_task_is_read_again_once_it_changes(sandbox, monkeypatch):
+    monkeypatch.setattr(reading, "SETTLED_SECONDS", -60)
+    project, path = find_project(), write_task(sandbox, "export", title="Old")
+    assert list_tasks(project)[0] is list_tasks(project)[0]
+    write_atomic(path, path.read_text().replace("Old", "New"))
+    assert list_tasks(project)[0].title == "New"
+    sandbox.write(".wip/.active", "export")
+    assert list_tasks(project)[0].active
 
 
 def test_nothing_outside_the_project_is_followed(sandbox):

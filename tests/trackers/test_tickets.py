@@ -20,10 +20,12 @@ def tickets():
 @pytest.mark.parametrize(
     "text",
     [
-        '---\nstatus: in-progress\nparent: "[[1-epic]]"\nblocked_by: [2, "3-b"]\n---\n# Café\n\nText',
+        '---\nstatus: in-progress\nparent: "[[1-epic]]"\nblocked_by: [2, "3-b"]\n---\n'
+        "# Café\n\nText",
         "\ufeff---\r\nStatus: In Progress\r\nEpic: 1\r\nDepends-On:\r\n  - '[[02-a|A]]'\r\n"
         "  - 3\r\ntitle: Café\r\n---\r\n\r\nText\r\n\r\n",
-        "# Café\n\n**Status:** doing\n**Parent:** [Epic](./1-epic.md)\n**Blocked by:** #2, 03\n\nText",
+        "# Café\n\n**Status:** doing\n**Parent:** [Epic](./1-epic.md)\n"
+        "**Blocked by:** #2, 03\n\nText",
     ],
 )
 def test_a_ticket_reads_the_same_however_it_is_typed(sandbox, text):

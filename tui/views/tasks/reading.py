@@ -1,9 +1,9 @@
 """What the task panel reads, off the interface's thread."""
 
-from collections import deque
 from pathlib import Path
 from typing import NamedTuple
 
+from flows.tasks.comments import comments_on
 from flows.tasks.recording import settled_tasks
 from flows.tasks.standing import standing_of
 from state.errors import WipdeckError
@@ -11,24 +11,6 @@ from state.files import read_text
 from state.types.project import Project
 from state.types.tasks import LineComment, Standing, Task
 from state.wip.folders import RECORD, resolve_pointer
-from state.wip.reading import with_changes
-
-
-class TaskList:
-    """Reads only what has changed. Reads may be skipped, so the changes wait here."""
-
-    def __init__(self, project: Project) -> None:
-        self._project = project
-        self._tasks: list[Task] = []
-        self.bursts: deque[set[Path]] = deque()
-
-    def read(self) -> list[Task]:
-        bursts = [self.bursts.popleft() for _ in range(len(self.bursts))]
-        if not all(bursts):
-            self._tasks = settled_tasks(self._project)
-        elif bursts:
-            self._tasks = with_changes(self._project, self._tasks, set().union(*bursts))
-        return self._tasks
 
 
 class Opened(NamedTuple):
@@ -43,10 +25,13 @@ class Opened(NamedTuple):
         return self.standing.task
 
 
+def first_look(project: Project) -> tuple[list[Task], Opened | None]:
+    tasks = settled_tasks(project)
+    return tasks, open_task(project, tasks[0], None) if tasks else None
+
+
 def open_task(project: Project, task: Task, wanted: Path | None) -> Opened:
     """The task with the file that is wanted, else with the one that matters now."""
-    from flows.tasks.comments import comments_on
-
     standing = standing_of(project, task)
     likely = (wanted, _current_file(project, task), *standing.files)
     file = next((each for each in likely if each in standing.files), None)

@@ -9,6 +9,7 @@ from typing import ClassVar
 from rich.segment import Segment
 from textual.binding import Binding, BindingType
 
+from flows.tasks.recording import settled_tasks
 from flows.tasks.standing import cost_of, staleness_of
 from state.project import find_project
 from state.types.sessions import Totals
@@ -18,7 +19,7 @@ from state.wip.folders import RECORD, watched_folders
 from tui.views.base import View
 from tui.views.tasks.checks import Checking, ChecksPage
 from tui.views.tasks.panel import Panel
-from tui.views.tasks.reading import Opened, TaskList, open_task
+from tui.views.tasks.reading import Opened, first_look, open_task
 from widgets.board import Row, Span, clipped
 from widgets.figures import counted
 from widgets.palette import ACCENT, BAD, WARNING
@@ -59,6 +60,7 @@ class TaskPanel(Panel):
         super().__init__(view)
         self.opened: Opened | None = None
         self._tasks: list[Task] = []
+        self._unfinished = 0
         self._wanted_id: str | None = None
         self._wanted_file: Path | None = None
         self._stale, self._cost = Staleness(), Totals()
@@ -66,9 +68,21 @@ class TaskPanel(Panel):
         self._watched: set[Path] = set()
 
     def on_mount(self) -> None:
-        self._source = TaskList(self.project)
-        self._changed(set())  # now, since a thousand folders take a while to start watching
-        self.view.follow(partial(watched_folders, self.project), self._changed)
+        self.job(partial(first_look, self.project), self._start, group="list", failed=self._fail)
+
+    def _start(self, found: tuple[list[Task], Opened | None]) -> None:
+        """All in one frame, and only then the watching, which is slow for a thousand folders."""
+        self._show_list(found[0])
+        self._opened(found[1])
+        self.call_after_refresh(self._follow)
+
+    def _fail(self, error: Exception) -> None:
+        self.list.empty = self.shell.explain(error)
+        self.list.redraw()
+        self._follow()
+
+    def _follow(self) -> None:
+        self.view.follow(partial(watched_folders, self.project), lambda _: self._reload())
 
     def on_unmount(self) -> None:
         for each in self._checking.values():
@@ -77,16 +91,22 @@ class TaskPanel(Panel):
     def go_to(self, task_id: str) -> None:
         self._wanted_id = task_id
         self.action_leave_text()
-        self._changed(set())
+        if self._tasks:
+            self._show_list(self._tasks)
 
     def workspace_changed(self) -> None:
         self.chosen()
 
-    def _changed(self, paths: set[Path]) -> None:
-        self._source.bursts.append(paths)
-        self.job(self._source.read, self._listed, group="list")
+    def _reload(self) -> None:
+        self.job(partial(settled_tasks, self.project), self._listed, group="list")
 
     def _listed(self, tasks: list[Task]) -> None:
+        if tasks != self._tasks or not tasks:
+            self._show_list(tasks)
+        self.chosen()
+
+    def _show_list(self, tasks: list[Task]) -> None:
+        self._unfinished = sum(task.next_step is not None for task in tasks)
         self._tasks, ids = tasks, [task.id for task in tasks]
         cursor = ids.index(self._wanted_id) if self._wanted_id in ids else None
         self._wanted_id = self._wanted_id if cursor is None else None
@@ -99,7 +119,6 @@ class TaskPanel(Panel):
             cursor=cursor,
         )
         self.redraw()
-        self.chosen()
 
     @property
     def current(self) -> Task | None:
@@ -120,9 +139,10 @@ class TaskPanel(Panel):
         self.opened = opened
         if not (opened and before and before.task.id == opened.task.id):
             self._stale, self._cost = Staleness(), Totals()
-        self._show_text(opened, before.file if before else None)
+        if opened != before:
+            self._show_text(opened, before.file if before else None)
+            self.refresh_bindings()
         self.redraw()
-        self.refresh_bindings()
         if opened:
             self._look_at_code(opened)
 
@@ -158,8 +178,7 @@ class TaskPanel(Panel):
             self.view.follow(partial(git.watched_folders, checkout), lambda _: self.chosen())
 
     def heading(self) -> tuple[str, str]:
-        unfinished = sum(task.next_step is not None for task in self._tasks)
-        return "Tasks", f"{unfinished} open of {len(self._tasks)}" if self._tasks else ""
+        return "Tasks", f"{self._unfinished} open of {len(self._tasks)}" if self._tasks else ""
 
     def summary(self, width: int, brief: bool) -> list[Row]:
         if not (opened := self.opened):
