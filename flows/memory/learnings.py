@@ -28,7 +28,7 @@ LEARNINGS = Table("learning", Learning)
 DECISIONS_DAYS = 30
 MOST_WAITING = 50
 # The share of their stems that two remarks must have in common to be about one thing.
-ALIKE = 0.6
+ALIKE = 0.5
 MOST_COMPARED = 50
 
 
@@ -43,7 +43,9 @@ class _Topics:
         own = set(stems(text))
         for topic in sorted({n for stem in own for n in self._having[stem][-MOST_COMPARED:]}):
             other = self._firsts[topic]
-            if 2 * len(own & other) >= ALIKE * (len(own) + len(other)):
+            shared, both = len(own & other), len(own) + len(other)
+            # One stem in common is enough only when there is next to nothing else.
+            if 2 * shared >= ALIKE * both and (shared > 1 or both <= 3):
                 return topic
         for stem in own:
             self._having[stem].append(len(self._firsts))

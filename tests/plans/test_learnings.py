@@ -59,12 +59,15 @@ def test_a_repeated_correction_is_proposed_with_its_evidence_and_a_single_one_is
     corrected(
         sandbox,
         "No, use pnpm instead of npm.",
-        "Don't rename the module.",
+        "Don't publish to npm.",
         "No, use pnpm instead of npm.",
-        "Again: never npm here, always pnpm.",
+        "Again: never npm to add a package, always pnpm.",
     )
     (found,) = sandbox.json("learnings")
-    assert (found["text"], found["level"]) == ("never npm here, always pnpm.", "important")
+    assert (found["text"], found["level"]) == (
+        "never npm to add a package, always pnpm.",
+        "important",
+    )
     assert [each["id"] for each in found["evidence"]] == ["s3", "s2", "s0"]
     assert not plans_dir(find_project()).exists()
 
