@@ -13,7 +13,7 @@ from widgets.board import Span, spread
 from widgets.diff_rows import STATUS_MARKS, file_label, line_counts
 from widgets.lines import Lines
 
-DEEPEST_INDENT = 6
+DEEPEST_INDENT = 4
 
 
 class Node(NamedTuple):
@@ -32,7 +32,7 @@ class DiffTree(Lines):
         self._reviewed: Collection[str] = ()
         self._commented: Collection[str] = ()
         self._staged: Mapping[str, bool] = {}
-        self._closed: set[str] = set()
+        self._collapsed: set[str] = set()
         self._listed: list[Node] = []
         self._rows: dict[str, int] = {}
 
@@ -62,7 +62,7 @@ class DiffTree(Lines):
                 continue
             folder = commonpath([dirname(file.path) for file in below]) + "/"
             yield Node(folder, folder[len(inside) :], depth, below)
-            if folder not in self._closed:
+            if folder not in self._collapsed:
                 yield from self._walk(below, folder, depth + 1)
 
     @property
@@ -76,27 +76,27 @@ class DiffTree(Lines):
         return list(files.values())
 
     def go_to_file(self, path: str) -> None:
-        closed = (self._rows.get(each) for each in self._closed if path.startswith(each))
+        closed = (self._rows.get(each) for each in self._collapsed if path.startswith(each))
         row = self._rows.get(path, next((each for each in closed if each is not None), None))
         if row is not None:
             self.move_to(row)
 
     def toggle_folder(self, path: str) -> None:
-        self._closed ^= {path}
+        self._collapsed ^= {path}
         self._lay_out()
 
     def _draw_row(self, row: int) -> list[Segment]:
         node = self._listed[row]
         first, reviewed = node.files[0], all(file.path in self._reviewed for file in node.files)
-        left, right = [Span(" " * min(node.depth, DEEPEST_INDENT))], []
+        left, right = [Span("  " * min(node.depth, DEEPEST_INDENT))], []
         if is_folder := node.path.endswith("/"):
-            left.append(Span("▸" if node.path in self._closed else "▾", palette.MUTED))
+            left.append(Span("▸" if node.path in self._collapsed else "▾", palette.MUTED))
         else:
             left.append(Span("✓", palette.GOOD) if reviewed else STATUS_MARKS[first.status])
             right = self._marks(first)
         ink = palette.MUTED if reviewed else palette.ACCENT if is_folder else palette.PLAIN
         left.append(Span(f" {file_label(node.name)}", ink))
-        if not is_folder or node.path in self._closed:
+        if not is_folder or node.path in self._collapsed:
             counts = sum(f.added for f in node.files), sum(f.removed for f in node.files)
             right += line_counts(*counts)
         return [Segment(span.text, span.style) for span in spread(left, right, self.row_width)]

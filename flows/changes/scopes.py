@@ -44,7 +44,7 @@ def checkout_of(project: Project, scope: Scope) -> Checkout:
         from flows.tasks.binding import task_directory
 
         directory = str(task_directory(project, scope.subject))
-    return (checkout_at(directory) if directory else None) or Checkout(project)
+    return (checkout_at(directory) if directory else None) or Checkout.at(project.checkout)
 
 
 def scope_files(project: Project, scope: Scope) -> list[FileDiff]:

@@ -47,12 +47,14 @@ def write_version(checkout: Checkout, path: str, now: Version | None, new: Versi
 
 def is_blocked(checkout: Checkout, path: str, leaving: set[str]) -> bool:
     """Whether something that stays, and that git does not count as this file, is in its way."""
+    for parent in reversed(Path(path).parents[:-1]):
+        if (checkout.path / parent).is_symlink() or (checkout.path / parent).is_file():
+            return str(parent) not in leaving
     file = checkout.path / path
     if file.is_dir() and not file.is_symlink():
         inside = (each for each in file.rglob("*") if each.is_symlink() or not each.is_dir())
         return any(str(each.relative_to(checkout.path)) not in leaving for each in inside)
-    parents = [checkout.path / each for each in Path(path).parents[:-1] if str(each) not in leaving]
-    return os.path.lexists(file) or any(each.is_symlink() or each.is_file() for each in parents)
+    return os.path.lexists(file)
 
 
 def _on_disk(checkout: Checkout, path: str, now: Version | None, new: Version) -> bytes:

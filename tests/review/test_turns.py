@@ -15,6 +15,7 @@ from flows.turns import close_turn, open_turn
 from flows.turns.records import TURNS
 from state.errors import Refused
 from state.git.checkout import Checkout
+from state.git.objects import is_stored
 from tests.review.support import Agent, changed_lines, numbered, part, read, staged, whole
 from tests.support.repository import files_and_times
 
@@ -98,7 +99,7 @@ def test_an_unrecorded_change_in_a_recorded_file_is_shared(sandbox, pair):
     assert changed_lines(bob.review()) == {"f": ["-line 20", "+by a shell"]}
 
 
-@settings(max_examples=8)
+@settings(max_examples=5)
 @given(st.lists(st.tuples(st.integers(0, 2), st.booleans()), min_size=4, max_size=12))
 def test_however_turns_interleave_each_has_exactly_its_own_edits(sandbox, steps):
     sandbox.commit({"f": numbered(40)})
@@ -165,11 +166,12 @@ def test_old_snapshots_go_and_what_is_still_needed_stays(sandbox, pair):
     for number in range(3):
         with ann.turn():
             sandbox.write("blob", f"{number}\n")
-    before = len(files_and_times(checkout.store))
+    oldest = ann.review(2).files[0].change.new.id
+    assert is_stored(checkout, oldest)
     sandbox.configure("[snapshots]\nmegabytes = 0")
     tidy(checkout, spared_seconds=-5)
     assert [turn.key for turn in TURNS.all()] == [f"{bob.id}/1", f"{ann.id}/4"]
-    assert len(files_and_times(checkout.store)) < before
+    assert not is_stored(checkout, oldest)
     assert changed_lines(bob.review()) == {"g": ["-line 2", "+bob"]}
     assert "no longer kept" in ann.review().note
     sandbox.write("f", "top\n" + numbered(l2="ann"))

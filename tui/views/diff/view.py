@@ -202,7 +202,6 @@ class DiffView(Reading):
         begin(self, self._shown)
 
     def action_worktree(self) -> None:
-        from tui.views.diff.worktrees import worktree_menu
+        from tui.views.diff.worktrees import menu_for_folder
 
-        seat = self.shell.seat_of(self.review.pane) if self.review else None
-        worktree_menu(self, seat.member if seat else None)
+        menu_for_folder(self, self.review.checkout if self.review else "")

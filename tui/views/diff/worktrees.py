@@ -13,12 +13,16 @@ from widgets.figures import counted
 
 
 def worktree_menu(part: Part, member: Member | None) -> None:
-    """For the member's worktree, else for one that the user picks."""
+    menu_for_folder(part, member.directory if member else "")
+
+
+def menu_for_folder(part: Part, folder: str) -> None:
+    """For the worktree there, else for one that the user picks."""
 
     def listed(worktrees: list[Worktree]) -> None:
         if not worktrees:
             raise Refused("there is no worktree; start a subtask with one")
-        if own := [each for each in worktrees if member and each.path == member.directory]:
+        if own := [each for each in worktrees if each.path == folder]:
             _inspect(part, own[0])
             return
         choices = [Choice(w.name, w, w.branch + " (branch only)" * w.removed) for w in worktrees]
