@@ -2,6 +2,7 @@
 
 import os
 from contextlib import suppress
+from itertools import filterfalse
 
 from flows.members import MEMBERS, store_of
 from state.errors import WipdeckError
@@ -23,5 +24,5 @@ def session_scope(project: Project, *, everywhere: bool = False) -> Scope:
     origins: dict[str, Origin] = {}
     for origin in map(Sessions, stores):
         origins.setdefault(origin.name, origin)
-    directories = frozenset(member.directory for member in members)
+    directories = frozenset(filterfalse(os.path.isdir, {each.directory for each in members}))
     return Scope(list(origins.values()), None if everywhere else project, directories)

@@ -3,6 +3,7 @@
 import os
 import sqlite3
 from collections.abc import Callable, Collection
+from functools import partial
 from typing import TypeVar
 
 from msgspec.structs import replace
@@ -16,7 +17,7 @@ from state.search.origins import Files
 from state.search.scope import Scope
 from state.search.updating import Report, update
 from state.types.project import Project
-from state.types.search import SOURCES, Found, Passage, Query, Source
+from state.types.search import SOURCES, Found, Passage, Progress, Query, Source
 from state.types.text import printable
 
 Answer = TypeVar("Answer")
@@ -26,7 +27,7 @@ MAX_QUERY_CHARACTERS = 2000
 
 def find(project: Project, query: Query, report: Report | None = None) -> Found:
     """Bring the index up to date, then ask it. For any thread."""
-    return _find(project, query, report or (lambda _: None))
+    return _find(project, query, report or _quietly)
 
 
 def find_indexed(project: Project, query: Query) -> Found:
@@ -46,9 +47,9 @@ def _find(project: Project, query: Query, report: Report | None) -> Found:
 
         if not is_main_thread():
             return find_in_child(project, query, update=bool(report))
-        seek = patterns.find  # type: ignore[assignment]
+        seek = patterns.find
     text, problems = printable(query.text), list[str]()
-    found = _ask(project, query, report, problems, lambda *where: seek(*where, text, query.limit))
+    found = _ask(project, query, report, problems, partial(seek, text=text, limit=query.limit))
     return replace(found, problems=list(dict.fromkeys(problems)))
 
 
@@ -65,13 +66,13 @@ def passages(
     from state.search.passages import passages as seek
 
     query, words = Query("", everywhere=everywhere, sources=sources), list(map(printable, words))
-    return _ask(project, query, lambda _: None, [], lambda *at: seek(*at, words, kinds, limit))
+    return _ask(project, query, _quietly, [], partial(seek, words=words, kinds=kinds, limit=limit))
 
 
 def update_index(project: Project, report: Report | None = None) -> list[str]:
     """Read all that has changed, and return what could not be read."""
     problems: list[str] = []
-    _ask(project, Query("", everywhere=True), report or (lambda _: None), problems, lambda *_: None)
+    _ask(project, Query("", everywhere=True), report or _quietly, problems, lambda *_: None)
     return list(dict.fromkeys(problems))
 
 
@@ -84,6 +85,10 @@ def index_in_background(project: Project) -> None:
     from flows.search.children import start_indexer
 
     start_indexer(project)
+
+
+def _quietly(progress: Progress) -> None:
+    """Update the index, and tell nobody how that goes."""
 
 
 def _ask(

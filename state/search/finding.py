@@ -40,8 +40,8 @@ def phrase(term: str, *, prefix: bool = False) -> str:
     return f'"{" ".join(words)}"{star}' if words else ""
 
 
-def find(index: sqlite3.Connection, condition: Condition, query: str, limit: int) -> Found:
-    terms = terms_of(query)
+def find(index: sqlite3.Connection, condition: Condition, text: str, limit: int) -> Found:
+    terms = terms_of(text)
     return (
         hits.collect(index, _Search(index, condition, terms).matches(), limit) if terms else Found()
     )

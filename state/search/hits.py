@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from state.search.database import CHUNK_BITS, CHUNK_MASK, among
 from state.search.text import KINDS, MARK, SEPARATOR, Chunk
-from state.types.search import Found, Hit, as_entry
+from state.types.search import Found, Hit, Source, as_entry
 from state.types.sessions import Entry
 
 SNIPPET_BEFORE, SNIPPET_AFTER = 40, 160
@@ -14,6 +14,7 @@ LONGEST_MATCH = 200
 
 Condition = tuple[str, dict[str, object]]
 Match = tuple[Chunk, int, int]  # with its start and end
+_Facts = tuple[Source, str, str, str, str, float]
 
 
 def newest_first(
@@ -58,7 +59,7 @@ def collect(
 
 def _hit(index: sqlite3.Connection, document: int, match: Match) -> Hit:
     query = "SELECT source, key, title, harness, place, updated_at FROM documents WHERE id = ?"
-    facts = index.execute(query, (document,)).fetchone()
+    facts: _Facts = index.execute(query, (document,)).fetchone()
     (first, kinds, text), start, end = match
     end = min(end, start + LONGEST_MATCH)
     entry = text.count(MARK, 0, start)

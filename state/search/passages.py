@@ -9,7 +9,7 @@ from state.search.database import CHUNK_BITS, CHUNK_MASK
 from state.search.finding import MAX_TERMS, phrase
 from state.search.hits import Condition
 from state.search.text import KINDS, SEPARATOR, folded, is_letter, position_of
-from state.types.search import Passage
+from state.types.search import Passage, Source
 
 CHUNKS_PER_PASSAGE = 4
 TYPICAL_CHARACTERS = 1500
@@ -47,6 +47,7 @@ def _passages(
     index: sqlite3.Connection, number: int, weights: dict[str, float], kinds: Collection[str] | None
 ) -> Iterator[Passage]:
     query = "SELECT source, key, title, harness, updated_at FROM documents WHERE id = ?"
+    facts: tuple[Source, str, str, str, float]
     facts = index.execute(query, (number >> CHUNK_BITS,)).fetchone()
     chunk = hits.chunk(index, number)
     for offset, text in enumerate(chunk.text.split(SEPARATOR)):

@@ -17,9 +17,9 @@ from state.types.search import Found
 CHUNK_CPU_SECONDS = 2.0  # and as much again for each further million characters
 
 
-def find(index: sqlite3.Connection, condition: Condition, pattern: str, limit: int) -> Found:
+def find(index: sqlite3.Connection, condition: Condition, text: str, limit: int) -> Found:
     try:
-        compiled = re.compile(pattern, re.IGNORECASE | re.MULTILINE)
+        compiled = re.compile(text, re.IGNORECASE | re.MULTILINE)
     except (re.error, RecursionError, OverflowError) as error:
         raise WipdeckError(f"not a regular expression: {error}") from None
 

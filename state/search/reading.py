@@ -43,7 +43,7 @@ class Reading:
             writer.save(backlog.origin, [Change(key) for key in backlog.gone])
             self._list_first(writer, backlog)
         with ThreadPoolExecutor(1) as thread:
-            committed = thread.submit(int)
+            committed = thread.submit(lambda: None)
             for backlog in self._backlogs:
                 for batch in self._batches(backlog):
                     committed.result()

@@ -29,7 +29,7 @@ def place_of(directory: str) -> str:
 class Scope(NamedTuple):
     origins: list[Origin]
     project: Project | None  # None for every project
-    # Where the project's panes have run: a worktree that is gone no longer names its project.
+    # Folders in which the project's panes ran: a worktree that is gone no longer names its project.
     directories: frozenset[str] = frozenset()
 
     def holds(self, place: str) -> bool:

@@ -5,13 +5,22 @@ import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
 from msgspec import Struct
 
 from state.stores import entries
-from state.stores.decoding import MISSHAPEN, Json, decode, seconds, text_of
+from state.stores.decoding import (
+    LARGEST_FIGURE,
+    MISSHAPEN,
+    Json,
+    count,
+    decode,
+    figure,
+    seconds,
+    text_of,
+)
 from state.stores.entries import Call
 from state.stores.jsonl import JsonlStore, Log, file_stamp, files_under, listing
 from state.stores.store import home
@@ -25,11 +34,14 @@ _INJECTED = (
 )
 
 
+_Count = Annotated[int, msgspec.Meta(ge=0, lt=LARGEST_FIGURE)]
+
+
 class _Usage(Struct, gc=False):
-    input_tokens: int | None = 0
-    output_tokens: int | None = 0
-    cache_read_input_tokens: int | None = 0
-    cache_creation_input_tokens: int | None = 0
+    input_tokens: _Count | None = 0
+    output_tokens: _Count | None = 0
+    cache_read_input_tokens: _Count | None = 0
+    cache_creation_input_tokens: _Count | None = 0
 
 
 class _Block(Struct, gc=False):
@@ -144,9 +156,12 @@ class ClaudeLog(Log):
         self.custom_title = record.custom_title or self.custom_title
         self.title = record.ai_title or self.title or record.summary
         if record.total_cost is not None:
-            output = sum(each["outputTokens"] for each in (record.model_usage or {}).values())
+            output = sum(
+                count(each["outputTokens"]) for each in (record.model_usage or {}).values()
+            )
             estimate, calls = record.has_unknown_model_cost, len(self.calls)
-            self.bills.append(_Bill(record.total_cost, estimate, output, calls, self.updated_at))
+            cost = figure(record.total_cost)
+            self.bills.append(_Bill(cost, estimate, output, calls, self.updated_at))
         elif record.subtype == "compact_boundary":
             self.entries.append(Entry(kind="compaction", text="", at=seconds(record.timestamp)))
             self.latest = None

@@ -14,7 +14,7 @@ from msgspec import Struct
 
 from state.errors import WipdeckError
 from state.stores import entries
-from state.stores.decoding import MISSHAPEN, Json, decode, seconds, text_of
+from state.stores.decoding import MISSHAPEN, Json, count, decode, seconds, text_of
 from state.stores.entries import Call
 from state.stores.jsonl import JsonlStore, Log, file_stamp, files_under, opened
 from state.stores.store import home
@@ -44,6 +44,22 @@ class _Item(Struct, gc=False):
     arguments: Any = None
 
 
+class _Base(Struct):
+    thread_id: str = ""
+    end_ordinal_exclusive: int = 0
+
+
+class _Meta(Struct):
+    id: str = ""
+    history_mode: str = ""
+    parent_thread_id: str | None = None
+    agent_path: str | None = None
+    agent_nickname: str | None = None
+    subagent_history_start_ordinal: int = 0
+    forked_from_id: str | None = None
+    history_base: _Base | None = None
+
+
 _RECORD = msgspec.json.Decoder(_Record)
 _ITEM = msgspec.json.Decoder(_Item)
 _JSON = msgspec.json.Decoder(Json)
@@ -56,8 +72,7 @@ class CodexLog(Log):
 
     def __init__(self, path: str) -> None:
         super().__init__(path)
-        self.meta: Json = {}
-        self.parent_id: str | None = None
+        self.meta = _Meta()
         self.model = ""
         self.context_tokens = self.context_window = 0
         self.todos: tuple[Todo, ...] = ()
@@ -83,7 +98,7 @@ class CodexLog(Log):
 
             reader = zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True)
             try:
-                self.take_lines(io.BufferedReader(reader), enough)  # type: ignore[type-var]
+                self.take_lines(io.BufferedReader(reader), enough)
             except zstandard.ZstdError as error:
                 raise WipdeckError(f"cannot read {self.path}: {error}") from None
 
@@ -93,7 +108,7 @@ class CodexLog(Log):
             return
         self.recognised = True
         self._ordinal = self._ordinal + 1 if record.ordinal is None else record.ordinal
-        if self._ordinal < (self.meta.get("subagent_history_start_ordinal") or 0):
+        if self._ordinal < self.meta.subagent_history_start_ordinal:
             return  # the parent's history, copied
         self.seen(at := seconds(record.timestamp))
         if record.type == "response_item":
@@ -106,24 +121,24 @@ class CodexLog(Log):
             self.model = str(payload.get("model") or self.model)
         elif record.type == "token_usage_record":
             self._usage(payload, at)
-        elif not self.meta:
+        elif not self.meta.id:
             self._header(payload)
 
     def _header(self, payload: Json) -> None:
         source = payload.get("source")
         subagent = source.get("subagent") if isinstance(source, dict) else None
         spawn = subagent.get("thread_spawn", {}) if isinstance(subagent, dict) else {}
-        self.parent_id = payload.get("parent_thread_id") or spawn.get("parent_thread_id")
-        self.meta = spawn | {key: payload[key] for key in payload if "instructions" not in key}
-        self.directory = str(payload.get("cwd") or "")
+        self.directory = text_of(payload.get("cwd"))
+        given = {key: value for key, value in payload.items() if value is not None}
+        self.meta = msgspec.convert(spawn | given, _Meta)
 
     def _add(self, entry: Entry) -> None:
         self.entries.append(entry)
         self.ordinals.append(self._ordinal)
 
     def _usage(self, payload: Json, at: float) -> None:
-        if payload.get("thread_id") in (None, self.meta.get("id")):
-            call = Call(payload.get("model") or self.model, _tokens(payload["usage"]), at)
+        if payload.get("thread_id") in (None, self.meta.id):
+            call = Call(text_of(payload.get("model")) or self.model, _tokens(payload["usage"]), at)
             self.responses[payload.get("response_id") or self.offset] = call
             self.context_tokens = call.tokens.total
 
@@ -141,7 +156,7 @@ class CodexLog(Log):
             case "item_completed":
                 if entry := self._item(payload["item"], at):
                     self._add(entry)
-            case "user_message" | "agent_message" if self.meta.get("history_mode") != "paginated":
+            case "user_message" | "agent_message" if self.meta.history_mode != "paginated":
                 said = payload["type"] == "user_message"
                 text = text_of(payload["message"])
                 self._add(Entry(kind="user" if said else "assistant", text=text, at=at))
@@ -149,7 +164,7 @@ class CodexLog(Log):
                 self._running_total(payload["info"], at)
             case "task_started":
                 self.state = "working"
-                self.context_window = int(payload.get("model_context_window") or 0)
+                self.context_window = count(payload.get("model_context_window"))
             case "task_complete" if error := payload.get("error"):
                 self.state = "failed"
                 self._add(Entry(kind="error", text=text_of(error["message"]), at=at))
@@ -189,7 +204,7 @@ class CodexLog(Log):
 
     def _response_item(self, payload: msgspec.Raw, at: float) -> None:
         item = decode(_ITEM, bytes(payload))
-        if item.type == "agent_message" and self.parent_id:  # a subagent's brief
+        if item.type == "agent_message" and self.meta.parent_thread_id:  # a subagent's brief
             self._add(Entry(kind="user", text=_brief(decode(_JSON, bytes(payload))), at=at))
         code = text_of(item.input or item.arguments)
         if item.name == "update_plan" or "tools.update_plan(" in code:
@@ -231,7 +246,7 @@ class CodexStore(JsonlStore[CodexLog]):
         for each, other in self._paths.items():
             if os.path.basename(other) >= day:
                 with suppress(WipdeckError):
-                    parents[each] = self._head(other).parent_id
+                    parents[each] = self._head(other).meta.parent_thread_id
         family = {_id(path)}
         while more := {each for each in parents if parents[each] in family} - family:
             family |= more
@@ -243,13 +258,13 @@ class CodexStore(JsonlStore[CodexLog]):
     def _session(self, session_id: str, log: CodexLog) -> Session:
         copied = self._replayed(log)
         calls = [call for key, call in log.calls.items() if key not in copied]
-        nickname = (log.meta.get("agent_path") or "").rpartition("/")[2]
+        nickname = (log.meta.agent_path or "").rpartition("/")[2]
         return Session(
             id=session_id,
             harness=self.harness,
-            parent_id=log.parent_id,
+            parent_id=log.meta.parent_thread_id,
             title=self._name(session_id)
-            or (log.parent_id and (nickname or log.meta.get("agent_nickname")))
+            or (log.meta.parent_thread_id and (nickname or log.meta.agent_nickname))
             or entries.title_of(log.entries),
             directory=log.directory,
             created_at=log.created_at,
@@ -268,10 +283,10 @@ class CodexStore(JsonlStore[CodexLog]):
         """A fork copies nothing, so its history is read from its sources."""
         history = list(log.entries)
         for _ in range(MAX_FORK_DEPTH):
-            base = log.meta.get("history_base") or {}
-            if not (source := self._source(base.get("thread_id"))):
+            base = log.meta.history_base or _Base()
+            if not (source := self._source(base.thread_id)) or source is log:
                 break
-            end = base.get("end_ordinal_exclusive", 0)
+            end = base.end_ordinal_exclusive
             pairs = zip(source.entries, source.ordinals, strict=True)
             history[:0] = [entry for entry, ordinal in pairs if ordinal < end]
             log = source
@@ -279,9 +294,9 @@ class CodexStore(JsonlStore[CodexLog]):
 
     def _replayed(self, log: CodexLog) -> set[object]:
         """The calls that an older kind of fork repeats from its source, under new times."""
-        if log.meta.get("history_base") or log.meta.get("subagent_history_start_ordinal"):
+        if log.meta.history_base or log.meta.subagent_history_start_ordinal:
             return set()
-        if not (source := self._source(log.meta.get("forked_from_id"))):
+        if not (source := self._source(log.meta.forked_from_id)):
             return set()
         return {key for key, call in source.calls.items() if call.at <= log.created_at}
 
@@ -311,10 +326,10 @@ def _brief(message: Json) -> str:
 
 
 def _tokens(usage: Json) -> Tokens:
-    read = int(usage.get("cached_input_tokens") or 0)
-    written = int(usage.get("cache_write_input_tokens") or 0)
-    fresh = max(int(usage.get("input_tokens") or 0) - read - written, 0)
-    return Tokens(fresh, int(usage.get("output_tokens") or 0), read, written)
+    read = count(usage.get("cached_input_tokens"))
+    written = count(usage.get("cache_write_input_tokens"))
+    fresh = max(count(usage.get("input_tokens")) - read - written, 0)
+    return Tokens(fresh, count(usage.get("output_tokens")), read, written)
 
 
 def _command(words: list[str] | str) -> str:

@@ -9,7 +9,9 @@ Shape = TypeVar("Shape")
 Json = dict[str, Any]
 
 # What a record of a known kind raises when its fields are not what they used to be.
-MISSHAPEN = (ValueError, TypeError, KeyError, IndexError, AttributeError, RecursionError)
+MISSHAPEN = (ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError)
+# No real count of tokens, cost in dollars or time in seconds comes near this.
+LARGEST_FIGURE = 10**11
 
 
 def decode(decoder: msgspec.json.Decoder[Shape], raw: bytes | str) -> Shape:
@@ -28,7 +30,18 @@ def decode(decoder: msgspec.json.Decoder[Shape], raw: bytes | str) -> Shape:
 
 def seconds(timestamp: str) -> float:
     """An ISO time as seconds since the epoch; 0 for none."""
-    return datetime.fromisoformat(timestamp).timestamp() if timestamp else 0.0
+    return figure(datetime.fromisoformat(timestamp).timestamp()) if timestamp else 0.0
+
+
+def figure(value: Any) -> float:
+    """A number that later sums, dates and databases can take; 0 for none."""
+    if not 0 <= (number := float(value or 0)) < LARGEST_FIGURE:
+        raise ValueError(f"{value} is out of range")
+    return number
+
+
+def count(value: Any) -> int:
+    return int(figure(value))
 
 
 def text_of(content: object) -> str:

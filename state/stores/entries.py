@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from msgspec import Struct
 from msgspec.structs import replace
 
-from state.stores.decoding import Json
+from state.stores.decoding import Json, text_of
 from state.types.sessions import Entry, Todo, Tokens
 
 MAX_OUTPUT = 64_000
@@ -35,7 +35,7 @@ def tool_call(name: str, arguments: object, at: float) -> Entry:
         values = (*map(arguments.get, _TELLING), *arguments.values())
         arguments = next((value for value in values if value and isinstance(value, str)), "")
     summary = arguments if isinstance(arguments, str) else ""
-    return Entry(kind="tool", tool=name, text=_shortened(summary, MAX_SUMMARY), at=at)
+    return Entry(kind="tool", tool=text_of(name), text=_shortened(summary, MAX_SUMMARY), at=at)
 
 
 def finished(
@@ -52,11 +52,11 @@ def finished(
     diff = "".join(_file_diff(path, hunks, directory) for path, hunks in paths.items() if hunks)
     return replace(
         call,
-        output=_clipped(output),
+        output=_clipped(text_of(output)),
         failed=failed,
         edited=tuple(paths),
         diff=_clipped(diff),
-        child=child,
+        child=text_of(child),
     )
 
 

@@ -240,7 +240,7 @@ def opened(path: str) -> Iterator[BinaryIO]:
         raise WipdeckError(f"cannot read {path}: {error.strerror or error}") from None
 
 
-def file_stamp(path: str) -> str:
+def file_stamp(path: str | os.PathLike[str]) -> str:
     try:
         status = os.stat(path)
     except OSError:

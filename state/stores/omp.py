@@ -10,7 +10,7 @@ import msgspec
 
 from state.errors import WipdeckError
 from state.stores import entries
-from state.stores.decoding import MISSHAPEN, Json, decode, seconds, text_of
+from state.stores.decoding import MISSHAPEN, Json, count, decode, figure, seconds, text_of
 from state.stores.entries import Call
 from state.stores.jsonl import JsonlStore, Log, files_under, listing
 from state.stores.store import home
@@ -44,11 +44,12 @@ class OmpLog(Log):
         return self.source.endswith(".jsonl")
 
     def current_branch(self) -> tuple[Entry, ...]:
-        branch, record = {None}, self._leaf
+        branch: set[str | None] = {None}
+        record = self._leaf
         while record not in branch:
             if record not in self._parents:  # it was damaged, and the way back is lost
                 return tuple(self.entries)
-            branch.add(record)  # type: ignore[arg-type]
+            branch.add(record)
             record = self._parents[record]
         pairs = zip(self.entries, self._origins, strict=False)
         return tuple(entry for entry, origin in pairs if origin in branch)
@@ -63,8 +64,8 @@ class OmpLog(Log):
         record = decode(_JSON, line)
         kind = record["type"]
         if "parentId" in record:
-            self._leaf = record["id"]
-            self._parents[self._leaf] = record["parentId"]
+            self._leaf = text_of(record["id"])
+            self._parents[self._leaf] = text_of(record["parentId"]) or None
         if kind not in self.kinds:
             return
         self.recognised = True
@@ -80,7 +81,7 @@ class OmpLog(Log):
             self._count(record, at)
         elif kind == "compaction":
             self._add(Entry(kind="compaction", text=text_of(record.get("summary")), at=at))
-            self.context_tokens = int(record.get("tokensAfter") or 0)
+            self.context_tokens = count(record.get("tokensAfter"))
         elif record.get("customType") == "user_todo_edit":
             self.todos = _todos(record["data"])
         elif record.get("customType") == "session_exit" and self.state == "working":
@@ -128,10 +129,10 @@ class OmpLog(Log):
     def _count(self, record: Json, at: float) -> Tokens:
         usage = record.get("usage") or {}
         keys = ("input", "output", "cacheRead", "cacheWrite")
-        tokens = Tokens(*(int(usage.get(key) or 0) for key in keys))
+        tokens = Tokens(*(count(usage.get(key)) for key in keys))
         copied = self.source and not self.is_child and at < self.created_at
         if not copied:
-            cost = float((usage.get("cost") or {}).get("total") or 0)
+            cost = figure((usage.get("cost") or {}).get("total"))
             self.calls.append(Call(str(record.get("model") or ""), tokens, at, cost or None))
         return tokens
 

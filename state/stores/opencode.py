@@ -122,7 +122,8 @@ class OpenCodeStore(Store):
     def _transcript(self, session_id: str, tables: Tables, _: list[Tables]) -> Transcript | None:
         if not (session := tables.summary(session_id)):
             return None
-        rows = self._rows[session_id] = self._rows.pop(session_id, None) or Rows()
+        rows = self._rows.pop(session_id, Rows())
+        self._rows[session_id] = rows
         if len(self._rows) > KEPT_LOGS:
             del self._rows[next(iter(self._rows))]
         content = tables.content(session, rows)
@@ -160,7 +161,7 @@ def _read(path: Path, ask: Callable[[list[Tables]], Found]) -> Found:
     def query(connection: sqlite3.Connection) -> Found:
         rows = connection.execute("SELECT name FROM sqlite_master WHERE type = 'table'")
         names = {name for (name,) in rows}
-        layouts = [
+        layouts: list[Tables] = [
             each(connection, names) for each in (Version2, Version1) if each.sessions in names
         ]
         if names - {"migration"} and not layouts:

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from state.errors import WipdeckError
 from state.stores import opencode_messages as messages
-from state.stores.decoding import MISSHAPEN, Json, decode
+from state.stores.decoding import MISSHAPEN, Json, decode, figure, text_of
 from state.stores.jsonl import file_stamp, files_under, opened
 from state.stores.opencode_messages import Piece
 from state.stores.store import Store
@@ -59,11 +59,11 @@ class OpenCodeFiles(Store):
         own = [call for call in calls if call.at >= created]  # a fork's copies are older than it
         session = replace(
             messages.usage(info["id"], own, calls[-1] if calls else None),
-            parent_id=info.get("parentID"),
+            parent_id=text_of(info.get("parentID")) or None,
             title=str(info.get("title") or ""),
-            directory=info["directory"],
+            directory=text_of(info["directory"]),
             created_at=created,
-            updated_at=info["time"]["updated"] / 1000,
+            updated_at=figure(info["time"]["updated"] / 1000),
             state=messages.state_after(said[-1]["role"], said[-1]) if said else "unknown",
             todos=content.todos or (),
             problem=problems[0] if problems else "",

@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from state.stores import entries
-from state.stores.decoding import Json, text_of
+from state.stores.decoding import Json, count, figure, text_of
 from state.stores.entries import Call
 from state.types.sessions import Entry, Session, SessionState, Todo, Tokens
 
@@ -41,17 +41,17 @@ def call_of(message: Json) -> Call:
     used = message.get("tokens") or {}
     cache = used.get("cache") or {}
     tokens = Tokens(
-        int(used.get("input") or 0),
-        int(used.get("output") or 0) + int(used.get("reasoning") or 0),
-        int(cache.get("read") or 0),
-        int(cache.get("write") or 0),
+        count(used.get("input")),
+        count(used.get("output")) + count(used.get("reasoning")),
+        count(cache.get("read")),
+        count(cache.get("write")),
     )
     model = message.get("modelID") or (message.get("model") or {}).get("id") or ""
-    return Call(str(model), tokens, time_of(message), float(message.get("cost") or 0))
+    return Call(str(model), tokens, time_of(message), figure(message.get("cost")))
 
 
 def time_of(message: Json) -> float:
-    return float((message.get("time") or {}).get("created") or 0) / 1000
+    return figure(((message.get("time") or {}).get("created") or 0) / 1000)
 
 
 def state_after(kind: str, message: Json) -> SessionState:

@@ -5,13 +5,14 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache, partial
+from typing import NamedTuple
 
 import msgspec
 from msgspec.structs import replace
 
 from state.stores import entries
 from state.stores import opencode_messages as messages
-from state.stores.decoding import MISSHAPEN, Json, decode
+from state.stores.decoding import MISSHAPEN, Json, count, decode, figure
 from state.stores.entries import Call
 from state.stores.opencode_messages import Listed, Piece
 from state.types.sessions import Session, SessionState, Todo, Tokens
@@ -22,6 +23,14 @@ RECENT_MESSAGES = 12
 
 _TOKEN_COLUMNS = ("input", "output", "reasoning", "cache_read", "cache_write")
 _JSON = msgspec.json.Decoder(Json)
+
+
+class _Message(NamedTuple):
+    kind: str
+    data: Json
+    updated: int
+    call: Call
+    state: SessionState  # of the turn, were this its last message
 
 
 class Rows:
@@ -92,19 +101,21 @@ class Tables(ABC):
             parent_id=row["parent_id"],
             title=row["title"] or self._first_prompt(session_id),
             directory=row["directory"],
-            created_at=row["time_created"] / 1000,
-            updated_at=max(row["time_updated"], updated) / 1000,
+            created_at=figure(row["time_created"] / 1000),
+            updated_at=figure(max(row["time_updated"], updated) / 1000),
             state=state,
         )
 
     def _spent(self, row: Json) -> list[Call]:
         """The session's row also counts side calls, so it is preferred to its messages."""
-        used = [row.get(f"tokens_{name}") or 0 for name in _TOKEN_COLUMNS]
+        used = [count(row.get(f"tokens_{name}")) for name in _TOKEN_COLUMNS]
         created = int(row["time_created"])
         if any(used) and not self._inherits(row["id"], created):
-            return [Call("", Tokens(used[0], used[1] + used[2], *used[3:]), cost=row["cost"])]
+            return [
+                Call("", Tokens(used[0], used[1] + used[2], *used[3:]), cost=figure(row["cost"]))
+            ]
         own = self._messages(row["id"], f"time_created >= {created}")
-        return [messages.call_of(message) for _, message, _ in own]
+        return [each.call for each in own]
 
     def _inherits(self, session_id: str, created: int) -> bool:
         """A fork made by version 1 inherits its source's use. Its older messages show that."""
@@ -113,32 +124,33 @@ class Tables(ABC):
 
     def _first_prompt(self, session_id: str) -> str:
         prompts = list(self._messages(session_id, f"{self.kind} = 'user'"))[-1:]
-        pieces = [messages.v2_message(kind, message, [], "") for kind, message, _ in prompts]
+        pieces = [messages.v2_message(each.kind, each.data, [], "") for each in prompts]
         return entries.title_of(messages.joined(pieces).entries)
 
     def _ending(self, session_id: str) -> tuple[SessionState, Call | None, int]:
         """How the last turn stands, the last call that used any tokens, and when."""
         state: SessionState = "unknown"
         updated = 0
-        for kind, message, at in self._messages(session_id, limit=RECENT_MESSAGES):
-            updated = max(updated, at)
-            if state == "unknown" and kind in ("user", "assistant", "idle"):
-                state = messages.state_after(kind, message)
-            if kind == "assistant" and (call := messages.call_of(message)).tokens.total:
-                return state, call, updated
+        for each in self._messages(session_id, limit=RECENT_MESSAGES):
+            updated = max(updated, each.updated)
+            if state == "unknown" and each.kind in ("user", "assistant", "idle"):
+                state = each.state
+            if each.kind == "assistant" and each.call.tokens.total:
+                return state, each.call, updated
         return state, None, updated
 
     def _messages(
         self, session_id: str, condition: str = "1", limit: int = -1
-    ) -> Iterator[tuple[str, Json, int]]:
-        """The newest first, each with its kind and the time of its last change."""
+    ) -> Iterator[_Message]:
+        """The newest first, without those that are damaged."""
         query = f"""
             SELECT {self.kind}, CAST(data AS BLOB), time_updated FROM {self.messages}
             WHERE session_id = ? AND {condition} ORDER BY {self.order} LIMIT {limit}"""
-        for kind, data, updated in self.database.execute(query, (session_id,)):
+        for column, raw, updated in self.database.execute(query, (session_id,)):
             with suppress(*MISSHAPEN):
-                message = decode(_JSON, data)
-                yield kind or message["role"], message, updated
+                data = decode(_JSON, raw)
+                kind, call = column or data["role"], messages.call_of(data)
+                yield _Message(kind, data, updated, call, messages.state_after(kind, data))
 
     def _data(self, table: str, key: str) -> Json:
         query = f"SELECT CAST(data AS BLOB) FROM {table} WHERE id = ?"
@@ -208,8 +220,8 @@ class Version2(Tables):
 
     def todos(self, session_id: str) -> tuple[Todo, ...]:
         condition = "type = 'assistant' AND instr(data, '\"todowrite\"')"
-        for kind, message, _ in self._messages(session_id, condition):
+        for each in self._messages(session_id, condition):
             with suppress(*MISSHAPEN):
-                if (todos := messages.v2_message(kind, message, [], "").todos) is not None:
+                if (todos := messages.v2_message(each.kind, each.data, [], "").todos) is not None:
                     return todos
         return ()

@@ -25,8 +25,8 @@ def forest(
     for root in (*roots, *stored):  # the rest only if damaged records form a ring
         if root not in placed:
             family = [root]
-            for each in family:
-                family += [child for child in below.get(each, ()) if child != root]
+            for key in family:
+                family += [child for child in below.get(key, ()) if child != root]
             placed.update(family)
             nodes: dict[str, SessionNode] = {}
             for key in reversed(family):

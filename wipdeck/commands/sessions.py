@@ -1,6 +1,7 @@
 """The conversations in the harnesses' stores."""
 
 import time
+from collections.abc import Iterator
 from pathlib import Path
 
 from flows import sessions
@@ -68,6 +69,7 @@ def export(call: Call) -> Result:
     if call.to and (agent := calling_agent()):
         call.propose(agent)
     problems: list[str] = []
+    found: Iterator[Transcript]
     if call.ids:
         found = (sessions.find_transcript(call.project, each) for each in call.ids)
     else:

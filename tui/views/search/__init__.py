@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import ClassVar
 
 from msgspec.structs import replace
+from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal
@@ -222,7 +223,7 @@ class SearchView(View):
 
     # Events and keys
 
-    def on_resize(self) -> None:
+    def on_resize(self, event: events.Resize) -> None:
         self._show_preview()
 
     def on_input_changed(self, event: Input.Changed) -> None:
