@@ -104,6 +104,8 @@ class Desk(Part, Screen[None], inherit_bindings=False):
     def on_screen_resume(self) -> None:
         self.shell.state_changed()
 
+    on_screen_suspend = on_screen_resume
+
     def action_focus_step(self, step: int) -> None:
         view = self.shell.stage.views[self.shell.layout.view]
         chain = [each for each in self.focus_chain if view in each.ancestors_with_self]
@@ -116,6 +118,7 @@ class Departure(NamedTuple):
 
     directory: Path
     pane: str | None = None
+    visited: frozenset[tuple[str, float]] = frozenset()
 
 
 class Shell(TerminalApp, inherit_bindings=False):
@@ -151,7 +154,7 @@ class Shell(TerminalApp, inherit_bindings=False):
         self.visited: set[tuple[str, float]] = set()  # the calls that `.` has gone to
         self.departure: Departure | None = None
         self.live = Live(self)
-        self.herald = Herald(self.settings.alerts, self.write_terminal, calls(self.workspace))
+        self.herald = Herald(self.settings.alerts, self.write_terminal, calls(self._everything))
         self.faults: list[BaseException] = []
         self.jobs = Jobs(self.soon)
         self.keymap = Keymap(self.settings)
@@ -197,6 +200,8 @@ class Shell(TerminalApp, inherit_bindings=False):
 
     async def enter(self, seat: Seat) -> None:
         """Go to a pane that has just been opened."""
+        if self._connect:
+            await self.live.find_host()
         self.live.adopt(seat)
         await self.show_pane(seat.member.id)
 
@@ -217,7 +222,7 @@ class Shell(TerminalApp, inherit_bindings=False):
 
     def depart(self, directory: Path, pane: str | None = None) -> None:
         """Open the workspace afresh, on this folder's project."""
-        self.departure = Departure(directory, pane)
+        self.departure = Departure(directory, pane, frozenset(self.visited))
         self.exit()
 
     def copy_to_clipboard(self, text: str) -> None:
@@ -346,7 +351,13 @@ class Shell(TerminalApp, inherit_bindings=False):
 
     @property
     def calls(self) -> list[Call]:
-        return calls(self.workspace, self._panes_in_view)
+        return calls(self._everything, self._panes_in_view)
+
+    @property
+    def _everything(self) -> Workspace:
+        here, there = self.workspace, self.status.elsewhere
+        messages, proposals = here.messages + there.messages, here.proposals + there.proposals
+        return replace(here, messages=messages, proposals=proposals)
 
     @property
     def _panes_in_view(self) -> list[str]:
@@ -378,7 +389,7 @@ class Shell(TerminalApp, inherit_bindings=False):
             self.workspace = workspace
             self._keep_layout(self.layout.holding([seat.member.id for seat in workspace.seats]))
             self.state_changed()
-            self.stage.tell(lambda view: view.display and view.workspace_changed(workspace))
+            self.stage.tell(lambda view: view.workspace_changed(workspace), on_screen=True)
 
     def change_status(self, **changes: Any) -> None:
         if (status := replace(self.status, **changes)) != self.status:
@@ -391,7 +402,7 @@ class Shell(TerminalApp, inherit_bindings=False):
         self.stage.tell(lambda view: view.state_changed())
         self.redraw()
         in_view = self._panes_in_view
-        self.herald.announce(self.project.name, self.workspace, in_view)
+        self.herald.announce(self.project.name, self._everything, in_view)
         self.live.note_seen(in_view)
 
     def redraw(self) -> None:

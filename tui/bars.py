@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
+from msgspec import Struct
 from rich.style import Style
 
 from state.types.text import one_line
@@ -30,7 +31,7 @@ if TYPE_CHECKING:
     from tui.app import Shell
 
 
-class Press(NamedTuple):
+class Press(Struct, frozen=True):
     """A click that runs an action. Unlike a closure, it is equal to its like."""
 
     part: Part
@@ -40,7 +41,7 @@ class Press(NamedTuple):
         return self.part.shell.perform(self.action)
 
 
-class Accept(NamedTuple):
+class Accept(Struct, frozen=True):
     part: Part
     offer: Offer
 
@@ -69,7 +70,7 @@ class TopBar(Part, Board):
         for detail in (3, 2, 1, 0):
             where, views, right = self._where(detail), self._views(detail), self._right(detail)
             room = width - width_of(views) - width_of(right)
-            if room >= min(width_of(where), 36 if detail == 3 else 20):
+            if room - 2 >= min(width_of(where), 36 if detail == 3 else 20):
                 break
         left = [*clipped(where, room - 2), Span("  "), *views]
         return [[span._replace(style=SURFACE + span.style) for span in spread(left, right, width)]]
@@ -122,6 +123,8 @@ class HintLine(Part, Board):
 
     def rows(self, width: int) -> list[Row]:
         shell = self.shell
+        if not self.screen.is_active:
+            return []  # a dialog shows its own keys
         keys, prefix = shell.keys, shell.keymap.prefix_label
         if isinstance(pane := self.screen.focused, PaneView) and pane.copying and not keys.armed:
             return [_copy_hints(width)]

@@ -1,7 +1,6 @@
 """The keys behind the prefix, the user's changes to any key, and how keys are written."""
 
 from collections.abc import Iterable
-from string import punctuation
 from typing import NamedTuple
 
 from textual.binding import Binding
@@ -9,11 +8,9 @@ from textual.dom import DOMNode
 from textual.keys import Keys
 from textual.screen import Screen
 
+from harness.host.key_names import DEFAULT_PREFIX, LABELS, PREFIX_ID, key_label, key_names
 from tui.settings import Settings
 from tui.views import VIEWS
-
-PREFIX_ID = "prefix"
-DEFAULT_PREFIX = "ctrl+backslash,f12"
 
 
 def _bind(keys: str, action: str, description: str, hint: bool = False) -> Binding:
@@ -96,20 +93,6 @@ def command(name: str) -> Binding:
     return next(each for group in COMMANDS.values() for each in group if each.id == wanted)
 
 
-_NAMES = {
-    mark: next(iter(Binding.make_bindings([Binding(mark, "")]))).key
-    for mark in punctuation.replace(",", "")
-} | {",": "comma", "esc": "escape"}
-_LABELS = {name: mark for mark, name in _NAMES.items()} | {
-    "left": "←",
-    "right": "→",
-    "up": "↑",
-    "down": "↓",
-    "pageup": "pgup",
-    "pagedown": "pgdn",
-}
-
-
 class Offer(NamedTuple):
     """A binding as it is shown: once, with all its keys."""
 
@@ -122,27 +105,9 @@ class Offer(NamedTuple):
         return self.labels[0] if self.labels else ""
 
 
-def key_label(key: str) -> str:
-    *modifiers, name = key.split("+")
-    label = _LABELS.get(name, name)
-    return f"^{label}" if modifiers == ["ctrl"] else "+".join([*modifiers, label])
-
-
-def key_names(keys: str) -> list[str]:
-    """Keys as users write them (`Ctrl+\\`, `?`, `F2,x`) in the names that key events have."""
-    names = []
-    for key in [","] if keys.strip() == "," else filter(None, map(str.strip, keys.split(","))):
-        chord, plus, last = key[:-1].rpartition("+")
-        last += key[-1]
-        if chord or len(last) > 1:
-            last = last.lower()
-        names.append(chord.lower() + plus + _NAMES.get(last, last))
-    return names
-
-
 def _is_key(key: str) -> bool:
     *modifiers, name = key.split("+")
-    named = len(name) == 1 or name in _LABELS or name in {each.value for each in Keys}
+    named = len(name) == 1 or name in LABELS or name in {each.value for each in Keys}
     return named and set(modifiers) <= {"ctrl", "alt", "shift", "super"}
 
 

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from tui.app import Shell
 
 PAUSE_SECONDS = 0.6
-HANDLER_PATIENCE_SECONDS = 1.0
+HANDLER_PATIENCE_SECONDS = HOLD_SECONDS = 5.0
 
 Typed = events.Key | events.Paste
 
@@ -31,6 +31,7 @@ class KeyRouter:
         self._queue: deque[Typed] = deque()
         self._worker: asyncio.Task[None] | None = None
         self._pause: Timer | None = None
+        self._held: asyncio.Future[None] | None = None
 
     @property
     def go_to_pane(self) -> bool:
@@ -46,6 +47,11 @@ class KeyRouter:
             return
         self._queue.append(event)
         self._worker = self._worker or asyncio.create_task(self._work())
+
+    def hold(self) -> Callable[[], object]:
+        """Keep later keys back, for a moment at most, until the returned function is called."""
+        self._held = held = asyncio.get_running_loop().create_future()
+        return lambda: held.set_result(None)
 
     def arm(self) -> None:
         self.armed = True
@@ -95,6 +101,9 @@ class KeyRouter:
         shell = self._shell
         for node in path:
             await _caught_up(node)
+        if held := self._held:
+            self._held = None
+            await asyncio.wait([held], timeout=HOLD_SECONDS)
         for _ in range(2):  # a dialog's answer may open another
             await _caught_up(shell.screen)
             await _caught_up(shell)

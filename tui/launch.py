@@ -12,6 +12,7 @@ from flows.workspace import snapshot
 from state.config import load
 from state.errors import WipdeckError
 from state.project import find_project
+from state.trust import needs_trust
 from state.types.project import Project
 from state.types.workspace import Workspace
 from tui.layout import LAYOUTS, Layout
@@ -29,16 +30,20 @@ def run(project: Project, guide: Callable[[Workspace], str] | None = None) -> No
     os.environ["TEXTUAL_FPS"] = "240"  # at 60, the frame timer is felt in every key
     gc.disable()  # until `Live` has settled: start-up makes little garbage
     sys.setswitchinterval(THREAD_TURN_SECONDS)
-    pane = None
-    while departure := _run_once(project, pane, guide):
-        project, pane = find_project(departure[0]), departure[1]
+    from tui.app import Departure
+
+    going: Departure | None = Departure(project.checkout)
+    while going and (going := _run_once(project, going, guide)):
+        project = find_project(going.directory)
         os.chdir(project.checkout)
 
 
 def _run_once(
-    project: Project, pane: str | None, guide: Callable[[Workspace], str] | None
+    project: Project, going: "Departure", guide: Callable[[Workspace], str] | None
 ) -> "Departure | None":
     from tui.app import Shell
+    from tui.live import waiting_elsewhere
+    from tui.status import Status
     from tui.themes import load_theme
 
     settings, theme, complaints = Settings(), {}, []
@@ -51,12 +56,14 @@ def _run_once(
         project,
         settings=settings,
         theme=theme,
-        layout=_last_layout(project, pane),
+        layout=_last_layout(project, going.pane),
+        status=Status(untrusted=needs_trust(project), elsewhere=waiting_elsewhere(project)),
         workspace=snapshot(project),
         connect=True,
         complaints=complaints,
         guide=guide,
     )
+    shell.visited.update(going.visited)
     try:
         shell.run()
     finally:

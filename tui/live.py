@@ -1,5 +1,6 @@
 """Keeping what the workspace shows up to date with the host, the records and the files."""
 
+import asyncio
 import gc
 import threading
 import time
@@ -14,12 +15,15 @@ from msgspec.structs import replace
 from textual.timer import Timer
 
 from flows.attention import mark_seen
-from flows.delivery import MESSAGES
+from flows.delivery import MESSAGES, open_messages
 from flows.members import MEMBERS
+from flows.proposals import PROPOSALS
 from flows.workspace import snapshot
 from harness.host.protocol import RecordsChanged
 from state.errors import WipdeckError
+from state.trust import needs_trust
 from state.types.panes import Pane
+from state.types.project import Project
 from state.types.workspace import Member, Message, Seat, Workspace
 from tui.jobs import keep_watching
 from tui.layout import LAYOUTS
@@ -39,6 +43,7 @@ GIT_SECONDS = 1.0
 LAYOUT_SECONDS = 0.1
 RECONNECT_SECONDS = 1.0
 AGE_SECONDS = 60
+SHELL_START_SECONDS = 2
 # Imported in the background, so that their keys answer at once.
 WARMED = ("tui.actions.panes", "tui.actions.workspace", *(f"tui.views.{name}" for name in VIEWS))
 
@@ -53,16 +58,19 @@ class Live:
         self._timers: dict[str, Timer] = {}
         self._read_stores_until = 0.0
         self._settled = False
+        self._linking: asyncio.Task[None] | None = None
+        self._closing: set[str] = set()
 
     async def start(self) -> None:
         seats = self._shell.workspace.seats
         self._shell.set_timer(SETTLE_SECONDS, self._settle)
+        linking = self.find_host()
         if any(seat.pane for seat in seats):
-            await self._follow_host()  # before any key, which would have nowhere to go
-        else:
-            self._find_host()
+            await linking  # before any key, which would have nowhere to go
         if not all(seat.pane for seat in seats):
             self._shell.act("history.restore_all")
+        if self._shell.status.untrusted:
+            self._shell.call_later(self._shell.perform, "inbox.trust")
 
     def stop(self) -> None:
         self._stop.set()
@@ -76,18 +84,17 @@ class Live:
         self._stores_changed()
         self.records_changed()  # whatever came between the first read and following the host
         shell.set_interval(AGE_SECONDS, self._redraw_ages)
-        shell.desk.job(self._warm_up, self._greet, group="warm")
+        shell.desk.job(self._warm_up, group="warm")
 
-    def _warm_up(self) -> bool:
-        from state.trust import needs_trust
+    def _warm_up(self) -> None:
+        from state.wip.reading import list_tasks
 
+        # A failure here is reported when its part is used.
         for module in WARMED:
-            with suppress(Exception):  # it is reported when it is used
+            with suppress(Exception):
                 import_module(module)
-        return needs_trust(self._shell.project)
-
-    def _greet(self, needs_trust: bool) -> object:
-        return self._shell.perform("inbox.trust") if needs_trust else None
+        with suppress(WipdeckError, OSError):
+            list_tasks(self._shell.project)
 
     def _redraw_ages(self) -> None:
         if self._shell.status.families and self._shell.panes_on_screen:
@@ -116,23 +123,26 @@ class Live:
 
     # Panes and records
 
-    def _find_host(self) -> None:
-        self._shell.run_worker(self._follow_host(), exit_on_error=False)
+    def find_host(self) -> "asyncio.Task[None]":
+        """Follow the host, starting one if need be. The task ends once that has been tried."""
+        self._linking = self._linking or asyncio.create_task(self._follow_host())
+        return self._linking
 
     async def _follow_host(self) -> None:
         try:
             await self._shell.link.open(self._host_said)
-        except (WipdeckError, OSError) as error:
-            self._shell.report(error)
-        else:
             self._panes_changed(self._shell.link.panes.values())
+        except Exception as error:
+            self._linking = None
+            self._shell.report(error)
 
     def _host_said(self, event: object) -> None:
         if isinstance(event, RecordsChanged):
             self.records_changed()
         elif isinstance(event, HostLost):
+            self._linking = None
             self._panes_changed(())
-            self._soon("host", RECONNECT_SECONDS, self._find_host)
+            self._soon("host", RECONNECT_SECONDS, self.find_host)
         else:
             self._panes_changed(self._shell.link.panes.values())
 
@@ -194,13 +204,14 @@ class Live:
         seats = tuple(Seat(s.member, self._panes.get(s.member.id)) for s in workspace.seats)
         self._shell.change_workspace(replace(workspace, seats=seats))
         for seat in seats:
-            if seat.pane and seat.pane.exit_code == 0 and _is_shell(seat.member):
+            if _is_finished_shell(seat) and seat.member.id not in self._closing:
+                self._closing.add(seat.member.id)
                 self._shell.act("panes.close_now", seat.member)
 
     def note_seen(self, in_view: list[str]) -> None:
         alerts = [a for a in self._shell.workspace.alerts if a.pane in in_view and not a.seen]
-        if alerts:
-            self._shell.desk.job(lambda: [mark_seen(each) for each in alerts], group="seen")
+        for alert in alerts:
+            self._shell.desk.job(partial(mark_seen, alert), group=f"seen {alert.pane}")
 
     # The harnesses' stores
 
@@ -253,12 +264,12 @@ class Live:
 
     def _project_facts(self, task_ids: set[str | None]) -> dict[str, Any]:
         from state.plans.handoffs import pending_handoffs
-        from state.trust import needs_trust
         from state.wip.reading import active_task, find_task
 
         project = self._shell.project
         tasks = {id: find_task(project, id) for id in task_ids if id}
         return {
+            "elsewhere": waiting_elsewhere(project),
             "handoffs": tuple(pending_handoffs(project)),
             "untrusted": needs_trust(project),
             "tasks": {id: t for id, t in [*tasks.items(), (None, active_task(project))] if t},
@@ -280,5 +291,18 @@ class Live:
         self._shell.change_status(**found)
 
 
-def _is_shell(member: Member) -> bool:
-    return not member.harness and not member.arguments
+def _is_finished_shell(seat: Seat) -> bool:
+    """One that failed as it started stays, so that the cause can be read."""
+    member, pane = seat.member, seat.pane
+    if member.harness or member.arguments or pane is None or pane.state != "exited":
+        return False
+    return not pane.exit_code or pane.state_since > member.created_at + SHELL_START_SECONDS
+
+
+def waiting_elsewhere(project: Project) -> Workspace:
+    """The messages and proposals of other projects that need the user."""
+    busy = {each.project for each in MEMBERS.all() if not each.closed} - {project.key}
+    return Workspace(
+        messages=tuple(m for key in busy for m in open_messages(key) if m.needs_user),
+        proposals=tuple(each for key in busy for each in PROPOSALS.all(key)),
+    )

@@ -81,11 +81,11 @@ class Stage(Part, Widget):
         view.display = name in self.showing
         await (self.mount(view, before=0) if name == SESSIONS else self.mount(view))
 
-    def tell(self, call: Callable[[View], object]) -> None:
+    def tell(self, call: Callable[[View], object], *, on_screen: bool = False) -> None:
         """Pass news to each view. One that cannot take it keeps it from none of the others."""
         for view in list(self.views.values()):
             try:
-                if view.is_mounted:
+                if view.is_mounted and (view.display or not on_screen):
                     call(view)
             except Exception as error:
                 self.shell.report(error)

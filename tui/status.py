@@ -5,7 +5,7 @@ from msgspec import Struct
 from state.types.plans import Handoff
 from state.types.sessions import SessionNode, Totals
 from state.types.tasks import Task
-from state.types.workspace import Member
+from state.types.workspace import Member, Workspace
 
 
 class Status(Struct, frozen=True, kw_only=True):
@@ -16,6 +16,7 @@ class Status(Struct, frozen=True, kw_only=True):
     tasks: dict[str | None, Task] = {}  # those of the panes by id, and the active one under None
     families: dict[str, SessionNode] = {}  # by member
     closed: tuple[Member, ...] = ()  # the closed subtasks of open orchestrators
+    elsewhere: Workspace = Workspace()  # the messages and proposals of other projects
     problems: dict[str, str] = {}  # by pane, why it could not be restored
 
     @property

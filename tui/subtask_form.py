@@ -10,13 +10,15 @@ from textual.binding import Binding, BindingType
 from textual.timer import Timer
 
 from flows import proposals
-from flows.members import find_member
+from flows.members import ORCHESTRATOR, find_member
 from flows.panes import seat_of
 from flows.subtasks import new_subtask
+from flows.team.roles import all_roles
 from state.types.memory import Passage
 from state.types.project import Project
 from state.types.workspace import Proposal, Seat, SubtaskRequest, Workspace
 from state.wip.reading import list_tasks
+from tui.actions import current_orchestrator
 from tui.actions.agents import harness_fields, installed_harnesses
 from tui.dialogs import Area, Form, Line, Pick, Tick
 from tui.dialogs.fields import Field
@@ -51,6 +53,12 @@ def _harness(start: Start) -> Callable[[], list[Field]]:
     return partial(harness_fields, installed_harnesses(start.project), harness, model)
 
 
+def _role(start: Start) -> Callable[[], list[Field]]:
+    chosen = start.request.role or ""
+    roles = [name for name in all_roles(start.project) if name != ORCHESTRATOR]
+    return lambda: [Pick("role", "Role", list(dict.fromkeys(["", chosen, *roles])), chosen)]
+
+
 def _task(start: Start) -> Callable[[], list[Field]]:
     chosen = start.request.task or ""
     ids = [task.id for task in list_tasks(start.project) if task.next_step]
@@ -70,7 +78,7 @@ def _worktree(start: Start) -> Callable[[], list[Field]]:
     return lambda: [tick(label="Worktree")] if start.project.git_dir else []
 
 
-SECTIONS: list[Section] = [_brief, _harness, _task, _parent, _worktree]
+SECTIONS: list[Section] = [_brief, _harness, _role, _task, _parent, _worktree]
 
 
 async def ask_for_subtask(
@@ -78,10 +86,8 @@ async def ask_for_subtask(
 ) -> None:
     shell = part.shell
     request = (proposal.subtask if proposal else draft) or BLANK
-    if request.parent is None and shell.seat:
-        here = shell.seat.member
-        parent = here.id if here.kind == "orchestrator" else here.parent
-        request = replace(request, parent=parent if shell.seat_of(parent) else None)
+    if request.parent is None and (parent := current_orchestrator(part)):
+        request = replace(request, parent=parent.member.id)
     start = Start(part.project, shell.workspace, request)
     makers = await to_thread(lambda: [section(start) for section in SECTIONS])
     asker = shell.seat_of(proposal.asked_by) if proposal else None

@@ -39,7 +39,7 @@ def clipped(row: Row, width: int) -> list[Span]:
     """`row`, ending in an ellipsis where it is wider than `width`."""
     if width_of(row) <= width:
         return list(row)
-    kept = []
+    kept: list[Span] = []
     for span in row:
         if cell_len(span.text) >= width:
             return [*kept, span._replace(text=shortened(span.text + " ", width))]

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from msgspec import Struct
 from textual import events
 from textual.message import Message
 
@@ -24,7 +25,7 @@ class Tab(NamedTuple):
     mark: Mark
 
 
-class _Target(NamedTuple):
+class _Target(Struct, frozen=True):
     """What a span stands for. The strip reads it from the mouse events itself."""
 
     pane: str | None
@@ -106,11 +107,12 @@ class TabStrip(Board):
         target = self._target_at(event)
         self._pressed = target.pane if target else None
 
+    def on_mouse_up(self, event: events.MouseUp) -> None:
+        target = self._target_at(event)
+        if self._pressed and target and target.pane and target.pane != self._pressed:
+            self.post_message(self.Dragged(self._pressed, target.pane))
+
     def on_click(self, event: events.Click) -> None:
         event.stop().prevent_default()
-        if (target := self._target_at(event)) is None:
-            return
-        if self._pressed and target.pane and self._pressed != target.pane:
-            self.post_message(self.Dragged(self._pressed, target.pane))
-        else:
+        if (target := self._target_at(event)) and target.pane == self._pressed:
             self.post_message(self.Clicked(target.pane, event.button, event.chain == 2))

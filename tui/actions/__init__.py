@@ -20,3 +20,11 @@ def current_agent(part: Part) -> Seat:
     if not seat.member.harness:
         raise Refused(f"{seat.member.name} is not an agent's pane.")
     return seat
+
+
+def current_orchestrator(part: Part) -> Seat | None:
+    """The current pane if it is one, else the one that it works for."""
+    seat = part.shell.seat
+    if seat is None or seat.member.kind == "orchestrator":
+        return seat
+    return part.shell.seat_of(seat.member.parent)

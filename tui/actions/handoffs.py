@@ -11,7 +11,7 @@ from state.errors import Refused
 from state.plans.handoffs import pending_handoffs
 from state.types.plans import Handoff
 from state.types.workspace import Member, Seat
-from tui.actions import current_seat
+from tui.actions import current_orchestrator, current_seat
 from tui.actions.panes import choose_among
 from tui.dialogs import Choice, Choose, Menu, Option, TextEditor
 from tui.part import Part
@@ -101,9 +101,7 @@ def read(part: Part, handoff: Handoff) -> None:
 async def resume(part: Part, wanted: str | None = None) -> None:
     """To the current pane's orchestrator, unless another is wanted."""
     shell = part.shell
-    here = shell.seat.member if shell.seat else None
-    own = here and (here.id if here.kind == "orchestrator" else here.parent)
-    seat = shell.seat_of(wanted) or shell.seat_of(own)
+    seat = shell.seat_of(wanted) or current_orchestrator(part)
     member = seat.member if seat else await to_thread(default_orchestrator, part.project)
     if member is None:
         raise Refused(f"No orchestrator is open. {shell.keymap.chord('orchestrator')} starts one.")

@@ -21,6 +21,8 @@ from widgets.outline import PROPOSED, QUEUED, STUCK
 
 LONGEST_EXCERPT = 20_000
 
+Decision = Option[Callable[[Message], Message]]
+
 
 def _name(part: Part, pane: str) -> str:
     seat = part.shell.seat_of(pane)
@@ -48,18 +50,14 @@ def messages(part: Part) -> None:
     part.ask(Choose("Waiting messages", choices), partial(decide_message, part))
 
 
-def _decisions(message: Message) -> list[Option[Callable[[Message], object]]]:
-    cancel: Option[Callable[[Message], object]] = Option("x", "Cancel it", delivery.cancel)
-    if message.status == "held":
-        return [Option("s", "Send now", delivery.send_now, "whatever the pane shows"), cancel]
-    if message.status == "unconfirmed":
-        again = "it may arrive twice" if message.typed_at else ""
-        arrived = Option("c", "Confirm that it arrived", delivery.confirm)
-        return [
-            *[arrived] * bool(message.typed_at),
-            Option("s", "Send now", delivery.send_now, again),
-            cancel,
-        ]
+def _decisions(message: Message) -> list[Decision]:
+    cancel: Decision = Option("x", "Cancel it", delivery.cancel)
+    send: Decision = Option("s", "Send now", delivery.send_now, "whatever the pane shows")
+    if message.status == "unconfirmed" and message.typed_at:
+        arrived: Decision = Option("c", "Confirm that it arrived", delivery.confirm)
+        return [arrived, send._replace(detail="it may arrive twice"), cancel]
+    if message.status in ("held", "unconfirmed"):
+        return [send, cancel]
     return [cancel] if message.status == "delivered" else []
 
 
@@ -157,7 +155,10 @@ async def trust(part: Part) -> None:
 
     warning = "These files can change what wipdeck runs and says. They count once you trust them."
     # A capital letter, which nobody types ahead by accident.
-    options = [Option("n", "Not now", None), Option("T", "Trust them", True, "until they change")]
+    options: list[Option[bool | None]] = [
+        Option("n", "Not now", None),
+        Option("T", "Trust them", True, "until they change"),
+    ]
     menu = Menu(f"Trust the config of {project.name}?", shown, options, warning=warning)
     part.ask(menu, lambda _: part.job(record, lambda _: part.shell.depart(project.checkout)))
 

@@ -171,10 +171,10 @@ async def close(part: Part) -> None:
     part.ask(question, lambda chosen: chosen and chosen())
 
 
-def worktree(part: Part) -> object:
+def worktree(part: Part) -> None:
     from tui.views.diff.worktrees import worktree_menu
 
-    return worktree_menu(part, part.shell.seat.member if part.shell.seat else None)
+    worktree_menu(part, part.shell.seat.member if part.shell.seat else None)
 
 
 def close_now(part: Part, member: Member) -> None:

@@ -125,5 +125,6 @@ def _visit(part: Part, place: Place) -> None:
         done = part.shell.step_aside(run)
     except KeyboardInterrupt:
         return  # the user gave up on a link that was down
-    if done.returncode and done.stderr.strip():
-        raise WipdeckError(done.stderr.strip().splitlines()[-1].removeprefix("wipdeck: "))
+    if done.returncode:
+        cause = done.stderr.strip().rpartition("\n")[2].removeprefix("wipdeck: ")
+        raise WipdeckError(cause or f"that failed; `wipdeck --host {place.host}` shows why")

@@ -18,6 +18,10 @@ from widgets.board import Board, Row
 
 Answer = TypeVar("Answer")
 
+# Under these heights, a dialog does without its line of keys, and without its gaps.
+TINY_ROWS, SHORT_ROWS = 7, 20
+_BREAKPOINTS = [(0, "-tiny"), (TINY_ROWS, "-short"), (SHORT_ROWS, "-tall")]
+
 
 class Prose(Static):
     """Wrapped text, shown as it is."""
@@ -61,10 +65,10 @@ class Dialog(Part, ModalScreen[Answer], inherit_bindings=False):
     Dialog .muted { text-style: dim; }
     Dialog .warning { color: ansi_yellow; }
     Dialog .error { color: ansi_red; }
-    Dialog.-short .gap, Dialog.-tiny DialogHints { display: none; }
+    Dialog.-short .gap, Dialog.-tiny .gap, Dialog.-tiny DialogHints { display: none; }
     Dialog.-short.-large > #box { height: 100%; }
     """
-    VERTICAL_BREAKPOINTS: ClassVar = [(0, "-tiny"), (7, "-short"), (20, "-tall")]
+    VERTICAL_BREAKPOINTS = _BREAKPOINTS
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("escape", "cancel", "cancel", id="dialog.cancel"),
         Binding("tab", "app.focus_next", "next field", show=False, id="dialog.next"),

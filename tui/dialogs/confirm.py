@@ -10,8 +10,8 @@ from textual.binding import Binding, BindingType
 from textual.containers import VerticalScroll
 from textual.widgets import Static
 
-from tui.dialogs.base import Answer, Dialog, Prose
-from tui.keymap import key_label
+from harness.host.key_names import key_label
+from tui.dialogs.base import SHORT_ROWS, TINY_ROWS, Answer, Dialog, Prose
 from widgets.board import Board, Row, Span, clickable, clipped, tinted
 from widgets.palette import CURSOR, KEY, MUTED
 
@@ -26,7 +26,7 @@ class Option(NamedTuple, Generic[Answer]):
 class Passage(VerticalScroll, can_focus=False):
     """Text that scrolls, by the dialog's keys, when it is long."""
 
-    DEFAULT_CSS = "Passage { height: auto; max-height: 55vh; }"
+    DEFAULT_CSS = "Passage { height: auto; }"
 
 
 class Options(Board):
@@ -53,7 +53,7 @@ class Menu(Dialog[Answer]):
         Binding("enter", "choose", "choose", id="menu.choose"),
         Binding("down,j", "move(1)", "down", show=False, id="menu.down"),
         Binding("up,k", "move(-1)", "up", show=False, id="menu.up"),
-        Binding("pagedown,ctrl+d", "page(1)", "read on", show=False, id="menu.page_down"),
+        Binding("pagedown,ctrl+d", "page(1)", "read on", id="menu.page_down"),
         Binding("pageup,ctrl+u", "page(-1)", "read back", show=False, id="menu.page_up"),
     ]
 
@@ -78,6 +78,18 @@ class Menu(Dialog[Answer]):
             yield Passage(Prose(self.text))
             yield Static(classes="gap")
         yield Options(self)
+
+    def on_resize(self, event: events.Resize) -> None:
+        """The text gives way, so that the options are always on screen."""
+        width, height = event.size
+        frame = 2 if height < TINY_ROWS else 3 if height < SHORT_ROWS else 8
+        warning = -(-len(self._warning) // max(1, min(width - 4, 68)))
+        for passage in self.query(Passage):
+            passage.styles.max_height = max(1, height - frame - warning - len(self.options))
+        self.call_after_refresh(self.refresh_bindings)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "page" or any(passage.max_scroll_y for passage in self.query(Passage))
 
     def on_key(self, event: events.Key) -> None:
         for option in self.options:

@@ -26,6 +26,9 @@ class TextLine(Input):
     TextLine > .input--placeholder, TextLine:ansi > .input--placeholder {
         color: ansi_default; text-style: dim;
     }
+    TextLine > .input--cursor, TextLine:ansi > .input--cursor {
+        background: ansi_default; color: ansi_default; text-style: reverse;
+    }
     """
 
     def __init__(self, value: str = "", placeholder: str = "", selected: bool = False) -> None:
@@ -42,6 +45,9 @@ class TextBox(TextArea):
     DEFAULT_CSS = """
     TextBox, TextBox:ansi, TextBox:focus {
         width: 1fr; border: none; padding: 0 1; background: ansi_default; color: ansi_default;
+    }
+    TextBox .text-area--cursor, TextBox:ansi .text-area--cursor {
+        background: ansi_default; color: ansi_default; text-style: reverse;
     }
     TextBox > .text-area--placeholder { color: ansi_default; text-style: dim; }
     """

@@ -48,18 +48,30 @@ class Entry(Dialog[Any]):
             self._submitting = True
             self._problem.say("")
             self.query_one("#box").border_subtitle = "working…"
-            self.job(partial(self._submit, self.entered()), self._done, failed=self._failed)
+            release = self.shell.keys.hold()
+            self.shell.desk.job(
+                partial(self._submit, self.entered()),
+                partial(self._done, release),
+                failed=partial(self._failed, release),
+            )
 
-    def _done(self, result: object) -> None:
+    def _done(self, release: Callable[[], object], result: object) -> None:
+        release()
         self.answer(True if result is None else result)
 
-    def _failed(self, error: Exception) -> None:
+    def _failed(self, release: Callable[[], object], error: Exception) -> None:
+        release()
+        if not self.is_active:
+            self.shell.report(error)
+            return
         self._submitting = False
         self.query_one("#box").border_subtitle = ""
         self._problem.say(self.shell.explain(error))
 
     def action_cancel(self) -> None:
         if self._submitting:
+            self.toast("It carries on in the background.")
+            self.answer(None)
             return
         if self.typed() == self._safe_to_drop:
             self.answer(None)

@@ -124,3 +124,8 @@ class Page(Part, Screen[Any]):
 
     def on_mount(self) -> None:
         self.mount(HintLine())
+
+    def on_screen_resume(self) -> None:
+        self.shell.redraw()
+
+    on_screen_suspend = on_screen_resume

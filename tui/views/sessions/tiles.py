@@ -96,7 +96,7 @@ class Tiles(Part, Widget):
             if isinstance(notice, Notice) and notice.display:
                 notice.redraw()
         if list(self.boxes(whole)) != before:
-            self.refresh(layout=True)
+            self.current.refresh(layout=True)  # only a child can ask for a new arrangement
 
     def _assign(self, programs: dict[str, int | None]) -> None:
         gone = [pane for pane, pid in self._programs.items() if programs.get(pane, 0) != pid]

@@ -80,7 +80,8 @@ class SessionsView(View):
 
     def _fit(self) -> None:
         layout, size = self.shell.layout, self.shell.size
-        room = size.width // len(self.shell.stage.showing)
+        # Half a screen is the pane's own, unless that is very wide.
+        room = size.width if len(self.shell.stage.showing) == 1 else size.width // 2 - 20
         width = next((width for least, width in SIDEBAR_WIDTHS if room >= least), 0)
         alone = self._in_tree and not width
         beside = bool(width) and (self._in_tree or (layout.sidebar and not layout.zoomed))
@@ -90,7 +91,7 @@ class SessionsView(View):
         self._deck.display = not alone
         self._tabs.display = bool(layout.tabs) and size.height > SHORTEST_WITH_TABS
 
-    def on_resize(self) -> None:
+    def on_resize(self, event: events.Resize) -> None:
         self._fit()
 
     @property
