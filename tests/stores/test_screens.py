@@ -3,6 +3,7 @@
 import asyncio
 import random
 import shutil
+from itertools import pairwise
 
 import pytest
 from textual.app import App
@@ -159,7 +160,7 @@ def test_any_keys_keep_a_long_transcript_laid_out_where_it_shows():
                 await pilot.press(key)
                 assert lines.top <= lines.cursor < lines.top + 20
                 drawn = [lines.row_text(row) for row in range(lines.top, lines.top + 20)]
-                assert ("", "") not in zip(drawn, drawn[1:], strict=False), key
+                assert ("", "") not in pairwise(drawn), key
             assert len(lines._blocks) < 500
 
     asyncio.run(main())
