@@ -4,52 +4,53 @@ import asyncio
 import base64
 import os
 import subprocess
-from typing import Any
+from weakref import WeakSet
 
-from textual.app import App
+from harness.process import python_module
+from tui.terminal.app import TerminalApp
 
-_OTHER_WAY = "If pasting gives nothing, {}, or hold Shift and select with the mouse."
+PATIENCE_SECONDS = 5
+# By default tmux drops a program's OSC 52, but sends its own.
+_THROUGH_TMUX = ["tmux", "load-buffer", "-w", "-"]
+_advised: WeakSet[TerminalApp] = WeakSet()  # once is enough
 
 
-def copy(app: App[Any], text: str, *, quietly: bool = False) -> None:
+def copy(app: TerminalApp, text: str, *, quietly: bool = False) -> None:
     """Returns at once. A toast says "Copied" only of a copy that was read back."""
     app.run_worker(_copy(app, text, quietly), group="clipboard", exit_on_error=False)
 
 
-async def _copy(app: App[Any], text: str, quietly: bool) -> None:
+async def _copy(app: TerminalApp, text: str, quietly: bool) -> None:
     lines = len(text.splitlines())
     amount = f"{lines:,} lines" if lines > 1 else f"{len(text):,} character{'s' * (len(text) != 1)}"
     is_remote = os.environ.get("SSH_CONNECTION") or os.environ.get("SSH_TTY")
-    if not is_remote and await asyncio.to_thread(_copy_locally, text):
-        outcome = f"Copied {amount}."
-    elif os.environ.get("TMUX") and await asyncio.to_thread(_copy_through_tmux, text):
-        advice = _OTHER_WAY.format("set tmux's `set-clipboard on`")
-        outcome = f"Sent {amount} to tmux's buffer and its terminal. {advice}"
+    in_tmux = os.environ.get("TMUX")
+    fix = "set tmux's `set-clipboard on`" if in_tmux else "allow OSC 52 in the terminal"
+    advice = f" If pasting gives nothing, {fix}, or hold Shift and select with the mouse."
+    if not is_remote and await _takes(python_module("tui.local_clipboard"), text):
+        outcome, advice = f"Copied {amount}.", ""
+    elif in_tmux and await _takes(_THROUGH_TMUX, text):
+        outcome = f"Sent {amount} to tmux and its terminal."
     else:
-        if app._driver:
-            encoded = base64.b64encode(text.encode(errors="replace")).decode()
-            app._driver.write(f"\x1b]52;c;{encoded}\x07")
-        fix = "set tmux's `set-clipboard on`" if "TMUX" in os.environ else "allow OSC 52 in it"
-        outcome = f"Sent {amount} to the terminal. {_OTHER_WAY.format(fix)}"
+        encoded = base64.b64encode(text.encode(errors="replace")).decode()
+        app.write_terminal(f"\x1b]52;c;{encoded}\x07")
+        outcome = f"Sent {amount} to the terminal."
     if not quietly:
-        app.notify(outcome)
+        app.notify(outcome + advice * (app not in _advised))
+        _advised.add(app)
 
 
-def _copy_locally(text: str) -> bool:
-    import pyperclip
-
+async def _takes(command: list[str], text: str) -> bool:
     try:
-        pyperclip.copy(text)
-        return pyperclip.paste().splitlines() == text.splitlines()
-    except (pyperclip.PyperclipException, OSError, UnicodeError):
-        return False
-
-
-def _copy_through_tmux(text: str) -> bool:
-    """By default tmux drops a program's OSC 52, but sends its own."""
-    try:
-        command = ["tmux", "load-buffer", "-w", "-"]
-        data = text.encode(errors="replace")
-        return not subprocess.run(command, input=data, capture_output=True, timeout=5).returncode
+        done = await asyncio.to_thread(
+            subprocess.run,
+            command,
+            input=text.encode(errors="replace"),
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,  # xclip lives on to serve the text
+            timeout=PATIENCE_SECONDS,
+        )
     except (OSError, subprocess.TimeoutExpired):
         return False
+    return not done.returncode

@@ -82,16 +82,16 @@ class _Relay:
         ending = self._show()
         threading.Thread(target=self._send_prefixes, args=(prefixes,), daemon=True).start()
         while ending is None:
-            ready = select.select([0, self._host, signals], [], [])[0]
+            ready = select.select([0, self._host.fileno(), signals.fileno()], [], [])[0]
             if 0 in ready:
                 if not (keys := os.read(0, 1 << 16)):
                     return ""
                 self._send(KEYS + keys)
-            if signals in ready:
+            if signals.fileno() in ready:
                 if {signal.SIGHUP, signal.SIGTERM} & set(signals.recv(64)):
                     return ""
                 self._send(SIZE + _joined(terminal_size()))
-            if self._host in ready:
+            if self._host.fileno() in ready:
                 ending = self._show()
         return ending
 

@@ -67,7 +67,7 @@ class Connection(asyncio.Protocol):
                     return
                 elif not self._greet(msgpack.decode(body, type=Hello)):
                     return
-        except (DecodeError, ValueError, RecursionError, OSError, WipdeckError):
+        except (ValueError, RecursionError, OSError, WipdeckError):
             self._transport.abort()
 
     def _hand_over(self, request: bytes) -> None:
@@ -88,8 +88,9 @@ class Connection(asyncio.Protocol):
         if self._withheld is None or isinstance(event, ask.Drawn):
             self._send(event)
             return
-        about = (PaneChanged, event.pane.id) if isinstance(event, PaneChanged) else event
-        about = ask.Copied if isinstance(event, ask.Copied) else about
+        about: object = ask.Copied if isinstance(event, ask.Copied) else event
+        if isinstance(event, PaneChanged):
+            about = event.pane.id
         self._withheld.pop(about, None)
         self._withheld[about] = event
 

@@ -12,9 +12,9 @@ _TOKEN = re.compile(
     rb"(?P<text>[^\x00-\x1f\x7f]+)"
     rb"|\x1b\[M(?P<old_mouse>[\x20-\xff]{3})"
     rb"|(?P<meta>\x1b(?=\x1b\[[\d;]*[A-D~]))?\x1b\[(?!M)(?P<csi>[ -?]*[@-~])"
-    rb"|\x1bO(?P<ss3>[@-~])"
-    rb"|(?P<string>\x1b[]P_][^\x00-\x1f]*(?:\x07|\x1b\\))"
-    rb"|(?P<unfinished>\x1b(?:\[M[\x20-\xff]{0,2}|\[[ -?]*|O|[]P_][^\x00-\x1f]*\x1b?)?\Z)"
+    rb"|\x1bO(?P<ss3>[A-DFHMP-S])"
+    rb"|(?P<string>\x1b\]\d[^\x00-\x1f]*(?:\x07|\x1b\\))"
+    rb"|(?P<unfinished>\x1b(?:\[M[\x20-\xff]{0,2}|\[[ -?]*|O|\](?:\d[^\x00-\x1f]*\x1b?)?)?\Z)"
     rb"|(?P<broken>\x1b\[[ -?]+)"
     rb"|\x1b(?P<alt>[\xc2-\xf4][\x80-\xbf]{1,3}|[^\x1b])"
     rb"|(?P<control>.)",
@@ -125,8 +125,8 @@ def _decode(token: re.Match[bytes]) -> Input | Report:
         found = _legacy(body[0], ALT if kind == "alt" else 0)
     elif kind == "csi":
         found = _csi(body, ALT if token["meta"] else 0)
-    elif kind == "ss3" and (name := "enter" if body == "M" else _LETTERS.get(body)):
-        found = Key(name)
+    elif kind == "ss3":
+        found = Key(_LETTERS.get(body, "enter"))
     elif kind == "old_mouse":
         code, x, y = token[kind]
         released = code - 32 & 0b1100011 == 3

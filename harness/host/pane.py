@@ -31,7 +31,7 @@ Size = tuple[int, int]
 
 FIRST_REPORT_SECONDS = 30.0
 SETTLE_SECONDS = 1.5
-DREW_SECONDS = 0.1  # a burst of drawing is announced once
+BURST_SECONDS = 0.1  # a burst of drawing, bells or copies is announced once
 HOLD_SECONDS = 1.0  # for a synchronized frame that never ends
 PASTE_SECONDS = 0.06  # between a prompt and its Enter, so that they are two reads
 # While the user types, a hidden pane's flood is slowed to about 1 MB/s, to leave them a core.
@@ -67,7 +67,10 @@ class LivePane:
         self.emulator = Emulator(*size, colours)
         self._grid = Grid(self.emulator)
         self._captured = -1
-        self._held = self._ringing = False
+        self._held = False
+        self._copied = ""
+        self._bell = Timer(lambda: self._tell(Rang(self.id)))
+        self._copy = Timer(self._pass_on_copy)
         self._tell = tell
         self._status = Status(spawn.rules)
         self._draft = Draft()
@@ -126,7 +129,7 @@ class LivePane:
     def announce_draw_after(self, revision: int) -> None:
         self._draw_awaited = True
         if self.revision > revision:
-            self._drew.within(DREW_SECONDS)
+            self._drew.within(BURST_SECONDS)
 
     def resize(self, size: Size) -> None:
         if size != self.size:
@@ -222,8 +225,8 @@ class LivePane:
         self.emulator.on_unknown_sequence(self._unknown_sequence, 8192)
         self.emulator.on_title(self._title_changed)
         self.emulator.on_hold(self._holding)
-        self.emulator.on_bell(self._ring)
-        self.emulator.on_copy(lambda text: self._tell(Copied(self.id, text)))
+        self.emulator.on_bell(lambda: self._bell.within(BURST_SECONDS))
+        self.emulator.on_copy(self._note_copy)
 
     def _take(self, data: bytes) -> None:
         self.emulator.feed(data)
@@ -232,13 +235,10 @@ class LivePane:
             viewer.printed(data)
         if len(data) > FLOOD_READ_BYTES and self._is_in_the_way():
             self._program.rest(REST_SECONDS)
-        if self._ringing:
-            self._ringing = False
-            self._tell(Rang(self.id))
         if self._status.watches_screen:
             self._look.within(0.05)
         if self._draw_awaited:
-            self._drew.within(DREW_SECONDS)
+            self._drew.within(BURST_SECONDS)
 
     def _is_in_the_way(self) -> bool:
         return not self.viewers and time.monotonic() - self.any_typed_at < TYPING_SECONDS
@@ -247,8 +247,13 @@ class LivePane:
         self._draw_awaited = False
         self._tell(PaneDrew(self.id))
 
-    def _ring(self) -> None:
-        self._ringing = True
+    def _note_copy(self, text: str) -> None:
+        self._copied = text
+        self._copy.within(BURST_SECONDS)
+
+    def _pass_on_copy(self) -> None:
+        text, self._copied = self._copied, ""
+        self._tell(Copied(self.id, text))
 
     def _disturb(self) -> None:
         self.revision += 1

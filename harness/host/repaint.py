@@ -15,7 +15,7 @@ def repaint(pane: LivePane, history_rows: int = 0) -> bytes:
     page = pane.grid().page(max(0, top - history_rows), top + rows)
     modes = "".join(f"\x1b[?{mode}h" for mode in (6, 45, 69) if emulator.mode(mode))
     pen = OutputFilter().feed(emulator.pen()) or b""
-    after = "\x1b[?7l" * (not emulator.mode(7)) + "\x1b[4h" * emulator.mode(4, ansi=True)
+    after: str = "\x1b[?7l" * (not emulator.mode(7)) + "\x1b[4h" * emulator.mode(4, ansi=True)
     before = f"{outer.PLAIN}{_HOME}\x1b[J{_lines(page, cols)}{modes}\x1b[H"
     return before.encode() + pen + (after + _ending(pane)).encode()
 

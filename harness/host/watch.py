@@ -10,7 +10,7 @@ from state.types.frames import Frame, Row
 
 FRAME_SECONDS = 1 / 40
 # For a moment after a key, any output may be its echo.
-ECHO_SECONDS, ECHO_FRAME_SECONDS = 0.04, 0.003
+ECHO_SECONDS, ECHO_FRAME_SECONDS = 0.04, 0.001
 
 
 class FrameFeed:

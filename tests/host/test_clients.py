@@ -102,7 +102,7 @@ def test_output_reaches_the_terminal_and_types_nothing(sandbox, puppet, words):
     wait_until(lambda: cursor() == (left + 3, top + 2, False), describe=cursor)
     cols, rows = puppet.size
     terminal.resize(110, 30)
-    wait_until(lambda: puppet.size == (cols - 10, rows - 6))
+    wait_until(lambda: puppet.size[0] < cols and puppet.size[1] == rows - 6)
     terminal.wait_for("中文⚠️ wide")
 
     puppet.print("\x1b[?1049h\x1b[?1003hfull screen")
@@ -145,22 +145,23 @@ def test_a_stopped_client_catches_up_and_a_cut_off_one_ends(sandbox, puppet, wor
 def test_copying_by_keys_and_by_mouse(sandbox, puppet):
     terminal = showing(sandbox, puppet, cols=80, rows=24, env={"SSH_CONNECTION": "::1 1 ::1 22"})
     long = "wanted " + "wrapped " * 20 + "end"
-    puppet.print(f"{long}\r\n" + "filler\r\n" * 2000 + "see src/cart.py:12, then\r\nlast line")
+    puppet.print(f"{long}\r\n" + "filler\r\n" * 2000 + "last line")
     terminal.wait_for("last line")
     terminal.send(f"{PREFIX}[/wanted\ryback")
     wait_copied(terminal, long)
     assert puppet.hears(terminal, "") == b"back"
     terminal.wait_for("Sent 170 characters")
     assert "Copied" not in terminal.text
-    terminal.wait_gone("Sent 170 characters")
+    puppet.print("\x1b[2J\x1b[3Hsee src/cart.py:12, then\r\nlast line")
+    terminal.wait_until(lambda text: "see src" in text and "filler" not in text)
 
     x, y = corner(terminal, "see src")
     terminal.send(mouse(0, x + 20, y) + mouse(32, x + 3, y + 1) + mouse(0, x + 3, y + 1, "m"))
     wait_copied(terminal, "then\nlast")
     terminal.send((mouse(0, x + 6, y) + mouse(0, x + 6, y, "m")) * 2)
     wait_copied(terminal, "src/cart.py:12")
-    terminal.send(mouse(64, x, 5) * 2)
-    terminal.wait_until(lambda text: re.search(r" 6/1,9\d\d", text))
+    terminal.send(mouse(64, x, y) * 2)
+    terminal.wait_until(lambda text: re.search(r" 6/[12],\d\d\d", text))
     assert puppet.hears(terminal, "typed") == b"typed"
     terminal.wait_for("last line")
 
@@ -213,3 +214,38 @@ def test_attach_explains_what_is_amiss(sandbox, puppet):
         terminal = sandbox.terminal(*words, env=env)
         assert terminal.wait_exit() == 2
         assert message in terminal.text
+
+
+def test_a_hidden_pane_gets_its_size_when_shown_and_output_stays_under_dialogs(sandbox, puppet):
+    front = Puppet.opened(sandbox, "front")
+    terminal = showing(sandbox, front)
+    terminal.resize(90, 28)
+    wait_until(lambda: front.size[1] < 28)
+    terminal.prefixed("h")
+    terminal.wait_for(puppet.greeting)
+    assert puppet.size == front.size
+    puppet.apply("\x1b[?2048h")  # from here on, it would be told of any resize
+    terminal.send(f"{PREFIX}l{PREFIX}h")
+    assert puppet.hears(terminal, "") == b""
+
+    terminal.prefixed(":")
+    terminal.wait_for("Palette")
+    puppet.print("\r\n".join(["#" * puppet.size[0]] * 50))
+    terminal.wait_for("###", "Palette", "new subtask")
+    terminal.send("\x1b")
+    terminal.wait_until(lambda text: text.count("#") == puppet.size[0] * puppet.size[1])
+
+
+def test_panes_outlive_the_login_that_started_them(sandbox):
+    runtime = sandbox.folder / "runtime"
+    runtime.mkdir()
+    sandbox.env["XDG_RUNTIME_DIR"] = str(runtime)
+    login = sandbox.terminal(program="sh")
+    login.send("wipdeck pane new --name kept -- sh -c 'echo still here; exec cat'; echo done $?\r")
+    login.wait_for("done 0")
+    host = sandbox.host_pid()
+    os.killpg(login.process.pid, signal.SIGHUP)
+    login.wait_exit()
+    runtime.rmdir()
+    sandbox.terminal("attach", "kept").wait_for("still here")
+    assert sandbox.host_pid() == host

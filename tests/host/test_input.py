@@ -99,6 +99,11 @@ def test_plain_keys_reach_a_plain_program_unchanged():
             assert passed_on(PLAIN, key) == key
 
 
+def test_keys_that_a_slow_link_has_bunched_up_behind_esc_all_arrive():
+    for keys in (b"\x1bOhello", b"\x1bP:w\r", b"\x1b]]j", b"\x1b_dd"):
+        assert passed_on(PLAIN, keys) == keys
+
+
 def test_a_paste_cannot_end_itself():
     emulator = Emulator(80, 24, Colours())
     emulator.feed("\x1b[?2004h")

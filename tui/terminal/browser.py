@@ -106,7 +106,7 @@ class Browser:
             self._steps.popleft()[1]()
             if text := mode.copied:
                 mode.copied = ""
-                copy(view.app, text)
+                copy(view.owner, text)
         if not mode.finished:
             view.redraw()
             return

@@ -38,6 +38,7 @@ _ASK_SIDE_MARGINS = "\x1b[?69$p"
 _HAS_SIDE_MARGINS = (b"\x1b[?69;1$y", b"\x1b[?69;2$y")
 _ENDING_SIGNALS = (signal.SIGHUP, signal.SIGTERM)
 LEAVING_SECONDS = 1.0
+MAX_UNSENT_BYTES = 32 << 20  # of copies and bells, on a dead link; frames never queue
 
 
 class TerminalDriver(Driver):
@@ -98,7 +99,7 @@ class TerminalDriver(Driver):
     # Output
 
     def write(self, data: str) -> None:
-        if self._modes is None or not data:
+        if self._modes is None or not data or len(self._unsent) > MAX_UNSENT_BYTES:
             return
         waiting = bool(self._unsent)
         self._unsent += self._pacer.stamp(data.encode(errors="replace"))

@@ -41,6 +41,7 @@ class Link(asyncio.Protocol):
         self._waiting: dict[int, Callable[[Reply], object]] = {}
         self._watchers: dict[str, Watcher] = {}
         self._colours: Colours | None = None
+        self._typed_ahead: list[ask.Type] | None = []  # until the first connection
         self._touch = Timer(lambda: self.post(ask.Touch()))
 
     async def open(self, on_event: Callable[[Event | HostLost], object]) -> None:
@@ -50,7 +51,6 @@ class Link(asyncio.Protocol):
         self._on_event, self._unpacker = on_event, Unpacker()
         host = await asyncio.to_thread(connect)
         await asyncio.get_running_loop().create_unix_connection(lambda: self, sock=host.socket)
-        self.introduce(self._colours)
         await self.call(ask.Follow(), self._followed)
 
     def close(self) -> None:
@@ -62,6 +62,8 @@ class Link(asyncio.Protocol):
         """Send without waiting for an answer, or hearing of a failure."""
         if self._transport and not self._transport.is_closing():
             self._transport.write(pack_call(0, request))
+        elif self._typed_ahead is not None and isinstance(request, ask.Type):
+            self._typed_ahead.append(request)
 
     async def call(
         self, request: Request[Result], at_once: Callable[[Result], object] | None = None
@@ -103,6 +105,10 @@ class Link(asyncio.Protocol):
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._transport = cast(asyncio.Transport, transport)
+        self.introduce(self._colours)
+        typed_ahead, self._typed_ahead = self._typed_ahead or [], None
+        for request in typed_ahead:
+            self.post(request)
 
     def connection_lost(self, exc: Exception | None) -> None:
         self._transport, self.panes = None, {}

@@ -14,7 +14,7 @@ from textual.widget import Widget
 
 from harness.host.protocol import Type
 from state.types.frames import Cursor, Frame, Page, Row
-from state.types.inputs import SHIFT, Focus, Input, Mouse
+from state.types.inputs import SHIFT, Focus, Input, Mouse, Paste
 from tui.terminal.app import TerminalApp
 from tui.terminal.browser import Browser
 from tui.terminal.cells import Line, line_of_row, strip_of
@@ -24,6 +24,7 @@ from tui.terminal.scrollback import Scrollback
 
 WHEEL_ROWS = {64: -3, 65: 3}
 DOUBLE_CLICK_SECONDS = 0.4
+MAX_PASTE_BYTES = 250 << 20  # what fits in one message to the host
 _NOTHING = Frame(cols=0, rows=0, changed={}, cursor=Cursor())
 
 
@@ -149,8 +150,10 @@ class PaneView(Widget, can_focus=True):
     def take(self, event: events.Key | events.Paste) -> None:
         if self._browser and self._browser.takes_keys:
             self._browser.take(event)
+        elif isinstance(given := input_of(event), Paste) and len(given.data) > MAX_PASTE_BYTES:
+            self.notify(f"A paste can be at most {MAX_PASTE_BYTES >> 20} MB.", severity="error")
         else:
-            self._send(input_of(event))
+            self._send(given)
             self.stop_browsing()
 
     def on_key(self, event: events.Key | events.Paste) -> None:
