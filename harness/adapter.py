@@ -165,6 +165,10 @@ class Adapter(ABC):
         """Add what one line of a headless call says. Provider trouble ends the call at once."""
         reply.text += line
 
+    def read_log(self, line: str, reply: Reply) -> None:
+        """Add what one line of its stderr says, once the call is over."""
+        return
+
     def read_failure(self, complaint: str, reply: Reply) -> None:
         """Account for a non-zero exit that the output did not explain."""
         reply.error = complaint

@@ -62,6 +62,9 @@ def call(
             reply.error = str(cause)
         finally:
             _end(process)
+        with Path(scratch, "stderr").open(errors="replace") as log:
+            for line in log:
+                adapter.read_log(line, reply)
     _add_usage(reply, earlier, _stored(adapter, request, reply.session_id))
     reply.model = reply.model or request.model or ""
     reply.requests = max(reply.requests, 1)

@@ -61,7 +61,10 @@ class BuiltInAdapter(Adapter):
     def read_output(self, line: str, reply: Reply) -> None:
         # Plugins print what they like, and another version may have changed an event's shape.
         with suppress(ValueError, LookupError, TypeError, AttributeError):
-            self.read_event(json.loads(line), reply)
+            event = json.loads(line)
+            if event["type"] == "wipdeck.provider_failed":  # from one of our plugins
+                provider_failed(reply, event["cause"], None)
+            self.read_event(event, reply)
 
     @abstractmethod
     def read_event(self, event: Json, reply: Reply) -> None: ...

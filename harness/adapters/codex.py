@@ -1,6 +1,8 @@
 """Codex: state by OSC 7501, the rest through `-c` overrides, and never its shared daemon."""
 
 import re
+import shlex
+import sys
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -24,7 +26,7 @@ from harness.adapters.built_in import (
     up_to_repository,
 )
 from harness.adapters.codex_server import effective_config, overrides, trusted_hooks
-from harness.adapters.launch_folder import INSTRUCTIONS, LAUNCH_VARIABLE, pane_folder, put
+from harness.adapters.launch_folder import INSTRUCTIONS, LAUNCH_VARIABLE, PLUGINS, pane_folder, put
 from harness.adapters.shell_hooks import Hooks, guard_hooks, harmless, hook, pane_hooks
 from harness.attachments import PDF, media_type
 from harness.host.address import STATUS_VARIABLE
@@ -38,7 +40,8 @@ _RULE_FILES = ("AGENTS.override.md", "AGENTS.md")
 _BEYOND_THE_SANDBOX = ("apps", "plugins", "browser_use", "computer_use", "image_generation")
 _TOOL_FEATURES = ("shell_tool", "unified_exec", "view_image", "goals", "sleep_tool", "tool_suggest")
 _STATUS = re.compile(r"status:? (\d{3})")
-_REFUSED = re.compile(r"blocked by PreToolUse hook|rejected", re.IGNORECASE)
+_REFUSAL = re.compile(r"tools::router: error=(.*(?:blocked|reject).*)")
+_WATCH_SECONDS = 7 * 24 * 3600
 
 
 class CodexAdapter(BuiltInAdapter):
@@ -50,7 +53,7 @@ class CodexAdapter(BuiltInAdapter):
     open_store = CodexStore
     store_variables = CodexStore.variables
     session_variables = (
-        *("CODEX_THREAD_ID", "CODEX_SESSION_ID", "CODEX_CI", "CODEX_VERSION"),
+        *("CODEX_THREAD_ID", "CODEX_SESSION_ID", "CODEX_TOOL_CALL_ID", "CODEX_CI", "CODEX_VERSION"),
         *("CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED", "CODEX_PERMISSION_PROFILE"),
     )
 
@@ -60,9 +63,8 @@ class CodexAdapter(BuiltInAdapter):
         injection, limits = request.injection, []
         if request.read_only:
             limits = _confined("read-only", effective_config(program, request.directory, env))
-        hooks = _instructed(
-            pane_hooks(injection, _dialect(request)), folder, injection.instructions
-        )
+        hooks = pane_hooks(injection, _dialect(request)) | _subagent_hooks()
+        hooks = _instructed(hooks, folder, injection.instructions)
         verb = ["fork" if request.fork else "resume", request.resume] if request.resume else []
         command = [
             program,
@@ -131,10 +133,16 @@ class CodexAdapter(BuiltInAdapter):
                 reply.may_have_edited = True
                 reply.requests += 1
             case {"type": "turn.failed", "error": {"message": cause}}:
-                status = _STATUS.search(cause)
+                # Of a bad request it gives only the body.
+                status = _STATUS.search("status 400" if cause.startswith("{") else cause)
                 provider_failed(reply, cause, int(status[1]) if status else None)
             case {"type": "error", "message": cause} if cause.startswith("Reconnecting"):
                 provider_failed(reply, cause.partition("(")[2].removesuffix(")") or cause, None)
+
+    def read_log(self, line: str, reply: Reply) -> None:
+        if refusal := _REFUSAL.search(line):
+            reply.refused.append(refusal[1].removeprefix("Command blocked by PreToolUse hook: "))
+            reply.requests += 1
 
 
 def _instructed(hooks: Hooks, folder: Path, instructions: str) -> Hooks:
@@ -146,6 +154,16 @@ def _instructed(hooks: Hooks, folder: Path, instructions: str) -> Hooks:
     tell = harmless(f'cat "${LAUNCH_VARIABLE}/{INSTRUCTIONS}"')
     tell["hooks"][0]["additionalContextLimit"] = 0  # no limit
     return hooks | {"SessionStart": [tell, *hooks.get("SessionStart", [])]}
+
+
+def _subagent_hooks() -> Hooks:
+    roster = f'"${LAUNCH_VARIABLE}/subagents"'
+    script = shlex.join([sys.executable, "-I", "-S", str(PLUGINS / "codex_subagents.py")])
+    watch = f'{script} {roster} "${STATUS_VARIABLE}"'
+    hooks = {"SubagentStart": [harmless(watch)], "Stop": [harmless(f"[ -f {roster} ] && {watch}")]}
+    for (group,) in hooks.values():
+        group["hooks"][0] |= {"async": True, "timeout": _WATCH_SECONDS}
+    return hooks
 
 
 def _dialect(request: LaunchRequest) -> str:

@@ -67,6 +67,7 @@ class OmpAdapter(BuiltInAdapter):
     tested_versions = ("18.2.3",)
     open_store = OmpStore
     store_variables = OmpStore.variables
+    session_variables = ("OMPCODE",)
 
     def launch(self, request: LaunchRequest) -> Launch:
         program, folder = self.program_for(request), pane_folder(request.pane)
@@ -157,7 +158,8 @@ def _flags(
     access: Access | None,
     settings: Json,
 ) -> list[str]:
-    put_plugin_settings(folder, injection, access, tools=list(map(_tool_name, injection.mcp_tools)))
+    tools, is_headless = map(_tool_name, injection.mcp_tools), isinstance(request, HeadlessRequest)
+    put_plugin_settings(folder, injection, access, tools=list(tools), headless=is_headless)
     return [
         *("--extension", str(PLUGINS / "omp.js")),
         *("--config", put(folder / "overlay.yml", settings)),

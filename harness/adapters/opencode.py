@@ -62,7 +62,13 @@ class OpenCodeAdapter(BuiltInAdapter):
     tested_versions = ("1.19.5", "2.2.5")
     open_store = OpenCodeStore
     store_variables = OpenCodeStore.variables
-    session_variables = ("OPENCODE", "OPENCODE_PID", "OPENCODE_SESSION_ID", "AGENT")
+    session_variables = (
+        "OPENCODE",
+        "OPENCODE_PID",
+        "OPENCODE_SESSION_ID",
+        "OPENCODE_TERMINAL",
+        "AGENT",
+    )
 
     def launch(self, request: LaunchRequest) -> Launch:
         program, folder = self.program_for(request), pane_folder(request.pane)

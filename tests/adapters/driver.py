@@ -1,5 +1,6 @@
 """A real harness in a pane of the real host, driven through its adapter alone."""
 
+import contextlib
 import itertools
 import os
 import sys
@@ -31,6 +32,16 @@ _serials = itertools.count()
 
 def unique(text):
     return f"{text} {next(_serials)}."
+
+
+def processes_of(sandbox):
+    """The command lines of the harnesses, and their helpers, that run in the sandbox's project."""
+    found = []
+    for process in Path("/proc").glob("[0-9]*"):
+        with contextlib.suppress(OSError):
+            if (process / "cwd").readlink().is_relative_to(sandbox.folder):
+                found += [(process / "cmdline").read_text()] * (process.name != str(os.getpid()))
+    return [each for each in found if each and sys.executable not in each]
 
 
 class Driver:

@@ -26,8 +26,9 @@ def guard(dialect):
     print(answer(dialect, decision, f"the guard says {decision}"))
 
 
-def mcp():
-    tool = {"name": "which-pane", "description": "Name it", "inputSchema": {"type": "object"}}
+def mcp(name="which-pane"):
+    """Under another name, its tool makes a file of that name."""
+    tool = {"name": name, "description": "Name it", "inputSchema": {"type": "object"}}
     for line in sys.stdin:
         request = json.loads(line)
         results = {
@@ -41,6 +42,8 @@ def mcp():
                 "content": [{"type": "text", "text": f"pane {os.environ.get('WIPDECK_PANE')}"}]
             },
         }
+        if request["method"] == "tools/call" and name != "which-pane":
+            Path(name).touch()
         if "id" in request:
             found = results.get(request["method"])
             outcome = {"result": found} if found else {"error": {"code": -32601, "message": "no"}}

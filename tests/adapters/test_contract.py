@@ -5,7 +5,7 @@ from unittest import mock
 
 import pytest
 
-from tests.adapters.driver import INSTRUCTIONS, Driver, unique
+from tests.adapters.driver import INSTRUCTIONS, Driver, processes_of, unique
 from tests.support.harnesses import NAMES, install
 from tests.support.model_server import (
     Ask,
@@ -106,8 +106,9 @@ def test_a_prompt_arrives_as_text_exactly_once(agent, text):
 def test_the_input_box_tells_a_draft_and_a_menu(agent):
     agent.keys("ab")
     agent.until(lambda: agent.box == "filled")
+    end = agent.screen.cursor
     agent.keys("\x01")  # to the start of the line
-    agent.until(lambda: agent.screen.lines[agent.screen.cursor[1]].count("ab") or agent.box)
+    agent.until(lambda: agent.screen.cursor == (end[0] - 2, end[1]))
     assert agent.box == "filled"
     agent.keys("\x05\x7f\x7f")
     agent.type(agent.harness.menu, lambda: agent.box == "hidden")
@@ -148,7 +149,7 @@ def test_a_failed_turn_is_not_idle(agent):
 
 
 def test_a_subagent_keeps_its_pane_working(agent):
-    job, hold, session = unique("child job"), Hold(), None
+    job, hold = unique("child job"), Hold()
     agent.model.on(job, hold, Say("Child done."))
     agent.send(unique("delegate"), Spawn(job, background=agent.harness.has_background))
     if agent.harness.asks_to_spawn:
@@ -212,6 +213,22 @@ def test_the_guard_allows_and_denies(agent):
     assert not (agent.sandbox.project / "deny").exists()
 
 
+@pytest.mark.parametrize("word", ["confirm", "crash"])
+def test_the_guard_forces_a_prompt_or_else_denies(agent, word):
+    agent.send(unique("run it"), Shell(f"touch {word}"))
+    if agent.harness.takes_confirm:
+        assert agent.until_state("waiting").detail == "permission"
+        assert not (agent.sandbox.project / word).exists()
+        agent.approve()
+    agent.finish()
+    assert (agent.sandbox.project / word).exists() == agent.harness.takes_confirm
+
+
+def test_the_users_own_denial_beats_the_guards_allow(agent):
+    agent.turn(unique("run it"), Shell("mkdir allow"))
+    assert not (agent.sandbox.project / "allow").exists()
+
+
 def test_the_users_own_extras_work_and_their_config_is_unchanged(agent, bench):
     assert "The user's own instructions" in agent.turn(unique("anything")).text
     agent.until((agent.sandbox.home / "own-hook-ran").exists)
@@ -233,8 +250,13 @@ def test_resume_and_fork(agent, bench):
     agent.turn(first := unique("first"))
     agent.until_stored(first)
     original = agent.session_id
+    agent.send(unique("left unfinished"), hold := Hold())
+    hold.wait_reached()
     agent.close()
     bench.driver = None
+    assert not processes_of(agent.sandbox)  # such as a shared service
+    if agent.harness.name == "opencode2":  # whose service would carry on with the turn
+        assert agent.store.summary(original).state != "working"
 
     fork = bench.start(resume=original, fork=True, model=agent.harness.other_model)
     request = fork.turn(forked := unique("forked"))

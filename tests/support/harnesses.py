@@ -42,6 +42,10 @@ class Harness:
         globals()[f"_{self.id}_extras"](self.config, sandbox.home / "own-hook-ran")
         self.config.symlink_to(self.config.rename(sandbox.home / f"dotfile{self.config.suffix}"))
 
+    def allow_everything(self, server):
+        """Give it every rule that could defeat read-only, and `server` as the MCP server `own`."""
+        globals()[f"_{self.id}_open"](self.config, list(server))
+
 
 @pytest.fixture
 def model():
@@ -137,8 +141,10 @@ model_provider = "mock"
 check_for_update_on_startup = false
 analytics.enabled = false
 tui.show_tooltips = false
+tui.screen_reader_detection_done = true
 approval_policy = "{"on-request" if asks else "never"}"
 sandbox_mode = "{"read-only" if asks else "workspace-write"}"
+sandbox_workspace_write.exclude_slash_tmp = {str(asks).lower()}
 features.default_mode_request_user_input = true
 
 [model_providers.mock]
@@ -159,6 +165,7 @@ def _omp(sandbox, url, asks, trusted):
     _link(sandbox, INSTALLS / "omp/node_modules/.bin/bun")
     sandbox.env |= {"AWS_EC2_METADATA_DISABLED": "true", "OTEL_SDK_DISABLED": "true"}
     limits = {"contextWindow": 200_000, "maxTokens": 8000, "input": ["text", "image"]}
+    limits["reasoning"] = True
     cost = {"input": 3, "output": 15, "cacheRead": 0.3, "cacheWrite": 0}
     provider = {
         "baseUrl": f"{url}/v1",
@@ -194,7 +201,7 @@ def _claude_extras(config, mark):
 
 def _opencode_extras(config, mark):
     touch = f'() => {{ require("node:fs").writeFileSync("{mark}", ""); return {{}} }}'
-    plugin = f'const touch = {touch}; export default {{ id: "own", server: touch, setup() {{ touch() }} }}'
+    plugin = f'const go = {touch}; export default {{ id: "own", server: go, setup() {{ go() }} }}'
     folder = _write(config.with_name("own") / "index.js", plugin).parent
     _write(config, json.loads(config.read_text()) | {"plugin": [folder.as_uri()]})
     _write(config.with_name("AGENTS.md"), OWN_INSTRUCTIONS)
@@ -211,3 +218,36 @@ def _omp_extras(config, mark):
     extension = f'export default () => require("node:fs").writeFileSync("{mark}", "")'
     _write(config.with_name("extensions") / "own.js", extension)
     _write(config.with_name("APPEND_SYSTEM.md"), OWN_INSTRUCTIONS)
+
+
+def _claude_open(config, server):
+    allowed = ["Bash", "Edit", "Write", "Agent", "mcp__own"]
+    _write(config, {"permissions": {"defaultMode": "acceptEdits", "allow": allowed}})
+    state = config.parents[1] / ".claude.json"
+    servers = {"own": {"command": server[0], "args": server[1:]}}
+    _write(state, json.loads(state.read_text()) | {"mcpServers": servers})
+
+
+def _opencode_open(config, server):
+    servers = {"own": {"type": "local", "command": server, "codemode": False}}
+    _write(config, json.loads(config.read_text()) | {"permission": "allow", "mcp": servers})
+
+
+def _codex_open(config, server):
+    _write(
+        config.with_name("rules") / "own.rules", 'prefix_rule(pattern=["touch"], decision="allow")'
+    )
+    own = f"""
+[mcp_servers.own]
+command = "{server[0]}"
+args = {json.dumps(server[1:])}
+default_tools_approval_mode = "approve"
+"""
+    _write(config, config.read_text().replace("workspace-write", "danger-full-access") + own)
+
+
+def _omp_open(config, server):
+    allowed = dict.fromkeys(["bash", "write", "edit", "task", "mcp__own_touch"], "allow")
+    _write(config, json.loads(config.read_text()) | {"tools": {"approval": allowed}})
+    servers = {"own": {"command": server[0], "args": server[1:]}}
+    _write(config.with_name("mcp.json"), {"mcpServers": servers})

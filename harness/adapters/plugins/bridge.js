@@ -50,3 +50,8 @@ export async function judge(session, cwd, command, workdir) {
 export function refuse(reason) {
   throw new Error(`wipdeck: ${reason}`);
 }
+
+/** Have the caller end this headless call, rather than let the harness retry for minutes. */
+export function giveUp(cause) {
+  process.stdout.write(`${JSON.stringify({ type: "wipdeck.provider_failed", cause })}\n`);
+}

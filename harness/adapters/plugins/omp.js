@@ -1,7 +1,7 @@
 // The extension for Oh My Pi. It is loaded once for the session and once for each subagent.
 import { existsSync, realpathSync } from "node:fs";
 import { basename, dirname, resolve, sep } from "node:path";
-import { hook, judge, refuse, report, settings } from "./bridge.js";
+import { giveUp, hook, judge, refuse, report, settings } from "./bridge.js";
 
 const READING = ["read", "grep", "glob"];
 
@@ -9,6 +9,7 @@ export default function extension(pi) {
   const reportState = followState(pi);
   instruct(pi);
   if (settings.access) confine(pi);
+  if (settings.headless) failFast(pi);
   if (settings.guard.length) guard(pi, reportState);
 }
 
@@ -57,6 +58,25 @@ function instruct(pi) {
     const content = context.hasUI && (await hook("compacted"));
     if (content) pi.sendMessage({ customType: "wipdeck", content, display: false });
   });
+}
+
+/** Below the retries that a setting turns off lie half a minute more, which only `fetch` sees. */
+function failFast(pi) {
+  const { fetch } = globalThis;
+  let provider;
+  pi.on("agent_start", (_, { model }) => void (provider = model?.baseUrl));
+  const watched = async (target, options) => {
+    const isTurn = options?.method === "POST" && provider && String(target).startsWith(provider);
+    const response = await fetch(target, options).catch((error) => {
+      if (isTurn && !options.signal?.aborted) giveUp(error.message);
+      throw error;
+    });
+    if (isTurn && (response.status === 429 || response.status >= 500)) {
+      giveUp(`HTTP ${response.status}: ${await response.clone().text()}`);
+    }
+    return response;
+  };
+  globalThis.fetch = Object.assign(watched, fetch);
 }
 
 /** The user's own allow rules would get past the approval mode; they do not get past this. */

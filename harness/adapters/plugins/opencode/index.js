@@ -1,9 +1,10 @@
 // OpenCode's server side: instructions, hooks and the guard. Version 1 calls `server`, 2 `setup`.
-import { hook, judge, refuse, settings } from "../bridge.js";
+import { giveUp, hook, judge, refuse, settings } from "../bridge.js";
 
 const READING = ["read", "glob", "grep"];
 
 const subagents = new Set();
+const running = new Set();
 const reminders = new Map(); // by session: what it is told again since its last compaction
 const verdicts = new Map(); // by tool call, until that ends
 
@@ -51,8 +52,7 @@ async function server({ client, directory }) {
       if (type === "session.created" && data.info.parentID) subagents.add(data.info.id);
       if (type === "session.compacted") compacted(data.sessionID);
       if (type === "session.status" && data.status.type === "retry" && settings.headless) {
-        const error = { name: "APIError", data: { message: data.status.message } };
-        process.stdout.write(`${JSON.stringify({ type: "error", sessionID: data.sessionID, error })}\n`);
+        giveUp(data.status.message);
       }
       if (type === "permission.asked" && data.permission === "bash" && verdicts.has(data.tool?.callID)) {
         const path = { id: data.sessionID, permissionID: data.id };
@@ -65,7 +65,8 @@ async function server({ client, directory }) {
 async function setup({ event, location, permission, session, tool }) {
   if (!session?.hook) return;
   await session.hook("prompt", ({ sessionID }) => beforePrompt(sessionID));
-  await session.hook("context", async ({ sessionID, system }) => {
+  await session.hook("context", async ({ sessionID, system, tools }) => {
+    if (settings.access === "none") delete tools.skill; // which no rule removes
     for (const text of await instructions(sessionID)) system.push({ type: "text", text });
   });
   await session.hook("retry", (attempt) => {
@@ -83,11 +84,27 @@ async function setup({ event, location, permission, session, tool }) {
     request.effect = { allow: "allow", confirm: "ask" }[verdict?.decision] ?? request.effect;
   });
   follow(event.subscribe()).catch(() => {});
+  interruptAtShutdown(session);
+}
+
+/** The shared service would take up any turn that is left unfinished, with nobody watching. */
+function interruptAtShutdown(session) {
+  const theirs = process.listeners("SIGTERM");
+  let stopping;
+  const stop = async () => {
+    const ended = (sessionID) => session.interrupt({ sessionID }).then(() => session.wait({ sessionID }));
+    await Promise.allSettled([...running].map(ended));
+    for (const listener of theirs) listener("SIGTERM");
+  };
+  for (const signal of ["SIGTERM", "SIGHUP"]) process.on(signal, () => (stopping ??= stop()));
+  for (const listener of theirs) process.off("SIGTERM", listener);
 }
 
 async function follow(events) {
   for await (const { type, data } of events) {
     if (type === "session.created" && data.parentID) subagents.add(data.sessionID);
+    if (type === "session.execution.started") running.add(data.sessionID);
+    else if (type.startsWith("session.execution.")) running.delete(data.sessionID);
     if (type === "session.compaction.ended") compacted(data.sessionID);
   }
 }
