@@ -6,7 +6,7 @@ from state.plans.location import plans_dir
 from state.plans.progress import append_entry
 from state.project import find_project
 from state.types.plans import ProgressEntry
-from tests.support.plans import write_plans
+from tests.support.plans import write_plans, write_session
 from tests.support.snapshots import (
     NARROW,
     both_sizes,
@@ -133,6 +133,29 @@ def test_a_learning_is_accepted_as_reworded(plans):
     run(script)
     entry = f"- 🟡 **Important** ({names.working_day()}): Report dates are UTC.!\n"
     assert (plans / "QUIRKS.md").read_text() == FILES["QUIRKS.md"] + entry
+
+
+def test_a_key_finds_a_repeated_correction_and_another_drops_it(sandbox):
+    for number in range(2):
+        write_session(sandbox, f"s{number}", "No, never use npm.", start=1e9 + number)
+
+    async def script(pilot):
+        await press(pilot, "f")
+        await see(pilot, "▌quirk   never use npm.", "×2", "session s1, user")
+        await press(pilot, "x", "y", "f")
+        await see(pilot, "Nothing to propose")
+
+    run(script)
+
+
+def test_init_sets_the_folder_up_and_only_offers_the_subtask(sandbox, standin):
+    async def script(pilot):
+        await press(pilot, "i")
+        await see(pilot, "architecture", "pause for the user's review")
+
+    run(script)
+    assert (plans_dir(find_project()) / "QUIRKS.md").exists()
+    assert sandbox.json("subtask", "list") == []
 
 
 def test_a_handoff_is_moved_and_old_documents_archived_only_after_a_yes(plans):

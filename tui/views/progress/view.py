@@ -206,7 +206,9 @@ class ProgressView(View):
                 at += step
             self._list.move_to(at)
             return
-        self._cursor_was, self._recalling = at, False
+        self._cursor_was = at
+        # New rows move the cursor too, and must not take a recall from its reader.
+        self._recalling = self._recalling and not self._list.has_focus
         self._load_page()
         self.refresh_bindings()
 
