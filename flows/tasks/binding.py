@@ -7,7 +7,7 @@ from flows.members import MEMBERS, calling_member
 from flows.tasks.recording import forget_task, runs_of, waiting_steps
 from state.errors import Refused
 from state.types.project import Project
-from state.types.tasks import NewTask, Task
+from state.types.tasks import NewTask, Step, Task
 from state.types.workspace import Member
 from state.wip.reading import read_task
 from state.wip.writing import activate_task, create_task, move_to_archive
@@ -30,11 +30,12 @@ def task_to_change(project: Project, task_id: str | None = None) -> Task:
     task = task_in_hand(project, task_id)
     caller = calling_harness(project)
     if caller and caller.kind != "orchestrator" and not caller.task and not task_id:
-        holder = task_pane(project, task.id)
-        if holder and holder.kind != "orchestrator":
+        if holders := [
+            each for each in task_panes(project, task.id) if each.kind != "orchestrator"
+        ]:
             raise Refused(
                 f"this session has no task, and the active one, '{task.id}', belongs to "
-                f"{holder.name}; name the task that you mean"
+                f"{holders[0].name}; name the task that you mean"
             )
         bind(caller, task.id)
     return task
@@ -81,13 +82,16 @@ def task_members(project: Project, task_id: str) -> list[Member]:
     return [each for each in MEMBERS.all(project.key) if each.task == task_id or each.id in ran]
 
 
-def task_pane(project: Project, task_id: str) -> Member | None:
-    """Where the next step goes: the open pane that last started or ran a step.
+def task_panes(project: Project, task_id: str, step: Step | None = None) -> list[Member]:
+    """The open panes that a step could go to, the one that last started or ran a step first.
 
-    An orchestrator that has only created or loaded the task is left to its own work.
+    A pane that has only reviewed comes first for a review, and last for anything else. An
+    orchestrator that has only created or loaded the task is left to its own work.
     """
-    panes = [each for each in _by_last_use(project, task_id) if each.task == task_id]
-    return next((each for each in panes if not each.closed), None)
+    reviewers = {run.pane for run in runs_of(project, task_id) if run.only_reviews}
+    own = [each for each in _by_last_use(project, task_id) if each.task == task_id]
+    panes = [each for each in own if not each.closed]
+    return sorted(panes, key=lambda each: (each.id in reviewers) != (step == "review"))
 
 
 def task_directory(project: Project, task_id: str) -> Path:

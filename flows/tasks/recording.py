@@ -44,6 +44,8 @@ class StepRun(Struct, frozen=True, kw_only=True):
     # What was last recorded from the artefact, which the agent may yet revise.
     recorded: str | None = None
     closed: bool = False
+    # Whether the pane has been given nothing but reviews of this task.
+    only_reviews: bool = False
 
 
 _RUNS = Table("task-step", StepRun)
@@ -87,7 +89,10 @@ def begin(project: Project, run: StepRun) -> None:
                 if earlier.recorded is not None:
                     _save(project, replace(earlier, closed=True))
             tree = tree_of(run.directory) if run.step == "review" else ""
-            _save(project, replace(run, tree=tree))
+            own = [each for each in runs if each.pane == run.pane]
+            only_reviews = run.step == "review" and all(each.only_reviews for each in own)
+            closed = run.step == "execute"  # it leaves no artefact to wait for
+            _save(project, replace(run, tree=tree, closed=closed, only_reviews=only_reviews))
     # A quick agent's turn ends before its prompt is confirmed.
     record_artefacts(project, run.task)
 
@@ -180,12 +185,14 @@ def _record(project: Project, run: StepRun) -> None:
     if task and found is not None and found != run.recorded:
         update_task(project, task.id, _updates(task, run, found))
         _save(project, replace(run, recorded=found, closed=run.step not in ("commit", "review")))
+    elif task and (member := MEMBERS.get(project.key, run.pane)) and member.closed:
+        _save(project, replace(run, closed=True))
 
 
 def _finding(project: Project, task: Task, run: StepRun) -> str | None:
     """What there is to record, or None while the artefact is missing."""
     if run.step == "readme":
-        return "" if _readme_changed(run) else None
+        return "" if task.documented_at >= run.since or _readme_changed(run) else None
     text = artefact_text(project, task, pointer_to(task.id, run.file)) if run.file else ""
     if run.step == "commit":
         return commit_message(text or _reply(project, run), task.id) or None

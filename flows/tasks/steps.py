@@ -19,7 +19,7 @@ from flows.tasks.binding import (
     switch_task,
     task_directory,
     task_in_hand,
-    task_pane,
+    task_panes,
     task_to_change,
 )
 from flows.tasks.briefing import step_prompt, task_context
@@ -51,10 +51,14 @@ class Destination(Struct, frozen=True, kw_only=True):
 
     pane: str | None = None
     new: bool = False
-    # A pane on another harness or model than these is passed over for a new one.
+    # A pane on another harness or model than these is passed over.
     harness: str | None = None
     model: str | None = None
     worktree: bool = False
+
+    def suits(self, member: Member) -> bool:
+        same = not self.harness or self.harness.casefold() == (member.harness or "").casefold()
+        return same and self.model in (None, member.model)
 
 
 class Sent(Struct, frozen=True):
@@ -81,7 +85,7 @@ def run_step(
             raise GateShut(task, gate)
         if any(message.details["step"] == step for message in waiting_steps(project, task.id)):
             raise Refused(f"the {step} step is already waiting to be sent; see the Sessions view")
-        member = recipient(project, task, destination or Destination())
+        member = recipient(project, task, destination or Destination(), step)
         file = _file_name(project, task, step, member.id)
         prompt = step_prompt(project, task, step, file, note)
         if override and not gate.ok:
@@ -134,16 +138,16 @@ def _loading_prompt(project: Project, task: Task) -> str:
     return render_prompt(project, "task-load", context=task_context(project, task.id))
 
 
-def recipient(project: Project, task: Task, to: Destination) -> Member:
+def recipient(project: Project, task: Task, to: Destination, step: Step | None = None) -> Member:
     """The pane that a message about the task goes to, started or restarted if need be."""
     if to.pane and (to.new or to.worktree):
         raise WipdeckError("--pane names an open pane, and cannot go with --new or --worktree")
-    member = find_member(project, to.pane) if to.pane else task_pane(project, task.id)
-    fits = member and to.harness in (None, member.harness) and to.model in (None, member.model)
-    if member is None or not (to.pane or (fits and not to.new and not to.worktree)):
+    panes = [find_member(project, to.pane)] if to.pane else task_panes(project, task.id, step)
+    member = next(filter(to.suits, panes), None)
+    if member is None and to.pane:
+        raise WipdeckError(f"{panes[0].name} runs another harness or model; leave out --pane")
+    if member is None or to.new or to.worktree:
         return _new_subtask(project, task, to)
-    if not fits:
-        raise WipdeckError(f"{member.name} runs another harness or model; leave out --pane")
     if member.harness is None:
         raise WipdeckError(f"{member.name} runs no harness; name an agent's pane")
     return restart_pane(project, member).member if seat_of(member).state == "exited" else member

@@ -11,7 +11,7 @@ from msgspec import Struct, field
 
 from state.errors import WipdeckError
 from state.trackers.tool import Tool
-from state.trackers.tracker import Tracker, closing_note, unmarked
+from state.trackers.tracker import Tracker, closing_note, listed_blockers, unmarked
 from state.types.trackers import Item, NewItem
 
 GH = Tool(
@@ -153,6 +153,8 @@ def _item(issue: _Issue, item_id: str) -> Item:
     written: dict[str, list[str]] = {"parent": [], "blocked by": []}
     for label, numbers in _LINK_LINE.findall(text):
         written[label.lower()] += re.findall(r"\d+", numbers)
+    if not key:
+        written["blocked by"] += re.findall(r"(?<![\w/])#(\d+)", " ".join(listed_blockers(text)))
     parents = [*map(issue.id_of, filter(None, [issue.parent])), *written["parent"]]
     blockers = [*map(issue.id_of, _nodes(issue.blocked_by)), *written["blocked by"]]
     return Item(

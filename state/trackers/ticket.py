@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from state.errors import WipdeckError
-from state.trackers.tracker import unmarked
+from state.trackers.tracker import listed_blockers, unmarked
 from state.types.markdown import front_matter_end, heading
 from state.types.trackers import Item, ItemState
 
@@ -49,13 +49,14 @@ def parse_ticket(path: Path, text: str) -> Item:
     body, key = unmarked("\n".join(line for n, line in enumerate(lines) if n not in skipped))
     title = "" if title_at is None else heading(lines[title_at])[1]
     priority = values.get("priority", "").strip("\"' ").lower().removeprefix("p")
+    blockers = [values.get("blocked_by", ""), *([] if key else listed_blockers(body))]
     return Item(
         id=path.stem,
         title=title or values.get("title", "").strip("\"'") or path.stem,
         body=body,
         state=_state(values.get("status", "")),
         parent=next(_references(values.get("parent", "")), None),
-        blockers=tuple(_references(values.get("blocked_by", ""))),
+        blockers=tuple(name for value in blockers for name in _references(value)),
         priority=int(priority[:9]) if priority.isdecimal() else _rank(priority),
         location=str(path),
         key=key,
@@ -75,11 +76,13 @@ def with_field(text: str, key: str, value: str) -> str:
 
 
 def _fields(lines: list[str]) -> Iterator[_Field]:
-    """Those of the front matter if it has a status, else also any before the first section."""
+    """Those of the front matter, then any before the first section.
+
+    The text of a ticket that wipdeck made was given to it, and holds no fields.
+    """
     end = front_matter_end(lines)
-    matter = list(_fields_in(lines, range(end)))
-    yield from matter
-    if not any(each.key == "status" for each in matter):
+    yield from _fields_in(lines, range(end))
+    if not unmarked("\n".join(lines))[1]:
         sections = (n for n in range(end, len(lines)) if lines[n].startswith(("##", "```")))
         yield from _fields_in(lines, range(end, next(sections, len(lines))))
 

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from state.errors import Refused, WipdeckError
 from state.files import locked
+from state.types.markdown import blocks
 from state.types.project import Project
 from state.types.text import one_line
 from state.types.trackers import Backlog, Item, NewItem, cycle_text, cycles_in
@@ -167,6 +168,11 @@ def unmarked(text: str) -> tuple[str, str]:
     text = text.replace("\r\n", "\n")
     keys = _MARK.findall(text)
     return _MARK.sub("", text).strip(), keys[-1] if keys else ""
+
+
+def listed_blockers(text: str) -> list[str]:
+    """The entries under a heading `Blocked by`, as ticket templates have it."""
+    return [entry for title, entry in blocks(text) if title.lower().rstrip(":") == "blocked by"]
 
 
 def closing_note(result: str, commit: str | None) -> str:

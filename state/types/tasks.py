@@ -55,7 +55,7 @@ class Task(Struct, frozen=True, kw_only=True):
     executing: bool = False
     drafts: tuple[str, ...] = ()
     committed: bool = False
-    documented: bool = False
+    documented_at: float = 0.0
     overrides: tuple[Override, ...] = ()
 
     @property
@@ -96,7 +96,7 @@ class Task(Struct, frozen=True, kw_only=True):
     def _first_open_step(self) -> Step | None:
         outcome = self.reviews[-1].outcome if self.reviews else ""
         if outcome == APPROVED:
-            return None if self.documented else "readme"
+            return None if self.documented_at else "readme"
         if outcome == CHANGES_NEEDED or self.executing:
             return "execute"
         if self.status == "done":

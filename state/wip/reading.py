@@ -158,6 +158,7 @@ def _load(project: Project, directory: str, active: bool, may_be_link: bool) -> 
 def _task(record: Record, task_id: str, directory: str, active: bool) -> Task:
     execute, commit = record.get("execute") or {}, record.get("commit") or {}
     started, completed = execute.get("started_at"), execute.get("completed_at")
+    documented = (record.get("readme") or {}).get("updated_at")
     return Task(
         id=task_id,
         directory=directory,
@@ -176,7 +177,7 @@ def _task(record: Record, task_id: str, directory: str, active: bool) -> Task:
         executing=bool(started) and (not completed or _later(started, completed)),
         drafts=tuple([_field(draft, "message") for draft in commit.get("drafts") or ()]),
         committed=commit.get("committed") is True,
-        documented=bool((record.get("readme") or {}).get("updated_at")),
+        documented_at=(parse_time(documented) or 1.0) if documented else 0.0,
         overrides=tuple(map(_override, record.get("overrides") or ())),
     )
 

@@ -76,7 +76,7 @@ def test_a_task_passes_through_every_harness(sandbox, model):
     assert (shown()["status"], shown()["next"]) == ("in-review", "execute")
 
     fix = Edit("cart.py", "total = round(1.005)", "total = round(1.005, 2)")
-    assert "whole dollars" in run("Execute", codex, fix, options=["--pane", codex]).prompt
+    assert "whole dollars" in run("Execute", codex, fix).prompt
     sandbox.run("subtask", "complete", codex)
 
     message = "fix(cart): round totals to cents"
@@ -89,9 +89,9 @@ def test_a_task_passes_through_every_harness(sandbox, model):
     )
     assert message in request.results[-1]
     approval = write(f"review_{today}_1.md", "---\noutcome: approved\n---\nRight now.\n")
-    run("Review", opencode, approval, options=["--pane", opencode])
+    run("Review", opencode, approval)
     assert shown()["approval"]["stale"] is False
-    run("README", opencode, Edit("README.md", "# Shop", "# Shop, in whole cents"))
+    run("README", omp, Edit("README.md", "# Shop", "# Shop, in whole cents"))
 
     task, record = shown(), record_of(sandbox, TASK)
     assert (task["status"], task["next"], task["draft"]) == (

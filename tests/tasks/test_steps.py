@@ -1,6 +1,7 @@
 """Steps and the `workflow-*` tools, as an agent in a pane meets them."""
 
 import json
+import os
 from datetime import date
 
 import pytest
@@ -9,8 +10,9 @@ from msgspec.structs import replace
 from flows.members import MEMBERS
 from flows.panes import new_member
 from flows.tasks import tools
-from flows.tasks.binding import archive_task, task_members
+from flows.tasks.binding import archive_task, task_members, task_panes
 from flows.tasks.recording import subtask_completed, turn_ended
+from flows.tasks.standing import standing_of
 from flows.tasks.steps import GateShut, load_here, step_here
 from state.project import find_project
 from state.wip.reading import read_task
@@ -80,6 +82,29 @@ def test_execute_reads_its_review_and_ends_on_its_own_panes_complete(sandbox, pr
     assert read_task(project, "export").execution == "in progress"
     subtask_completed(project, worker)
     assert read_task(project, "export").next_step == "commit"
+
+
+def test_changes_go_back_to_the_author_and_reviews_to_the_reviewer(sandbox, project, enter):
+    write_task(sandbox, "export", "executed")
+    for name, steps in (("author", ["execute", "review"]), ("reviewer", ["review"])):
+        enter(name, "export")
+        for step in steps:
+            step_here(project, step)
+    first = [task_panes(project, "export", step)[0].name for step in ("execute", "review")]
+    assert first == ["author", "reviewer"]
+
+
+def test_a_readme_that_needs_no_change_ends_its_step_by_the_tool(sandbox, project, enter):
+    write_task(sandbox, "export", "approved")
+    os.utime(sandbox.project / "README.md", (1, 1))
+    member = enter("one", "export")
+    step_here(project, "readme")
+    turn_ended(project, member)
+    assert standing_of(project, read_task(project, "export")).under_way == (("readme", "one"),)
+    tools.workflow_update(project, '{"readme_updated": true}')
+    turn_ended(project, member)
+    standing = standing_of(project, read_task(project, "export"))
+    assert (standing.task.next_step, standing.under_way) == (None, ())
 
 
 def test_the_commit_step_drafts_and_runs_no_git(sandbox, project, enter):

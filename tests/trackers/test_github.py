@@ -53,7 +53,7 @@ def test_a_long_list_is_paged_and_old_blockers_are_looked_up(fake, tracker):
         fake.issues.add(f"Filler {number}")
     linked = fake.issues.add("Linked", blockers=[1])
     written = fake.issues.add("Written", body="Blocked by: #1\r\n")
-    dangling = fake.issues.add("Dangling", body="Blocked by: #999")
+    dangling = fake.issues.add("Dangling", body="## Blocked by\n\n- #999")
     ready = {int(item.id) for item in tracker.ready()}
     assert {2, linked.number, written.number} <= ready
     assert dangling.number not in ready

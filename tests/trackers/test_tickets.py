@@ -55,6 +55,12 @@ def test_any_text_reads_back_as_it_was_given(sandbox, title, lines):
     assert (tickets().read_back([new], made), made[0].state) == ([], "open")
 
 
+def test_blockers_may_be_listed_under_a_heading(sandbox):
+    ticket(sandbox, "1-a", "# A\n\n## Blocked by\n\nNone - can start immediately\n")
+    ticket(sandbox, "2-b", "# B\n\n## Blocked by\n\n- 01: A\n\n## Notes\n\n- 7 things\n")
+    assert [item.blockers for item in tickets().items()] == [(), ("1-a",)]
+
+
 def test_a_broken_ticket_hides_no_other_blocks_its_dependants_and_is_left_alone(sandbox):
     odd = ticket(sandbox, "1-odd", "---\nstatus: maybe\n---\n")
     ticket(sandbox, "2-latin", b"# Caf\xe9")
@@ -130,4 +136,5 @@ def test_an_item_is_in_progress_only_if_its_subtask_started(sandbox):
     assert "waits for 1-first" in sandbox.run("item", "start", "2", code=1).stderr
     assert [item.state for item in tickets().items()] == ["open", "open"]
     assert sandbox.json("item", "start", "2", "--anyway")["name"] == "second"
-    assert tickets().show("2").state == "in_progress"
+    started = tickets().show("2")
+    assert (started.state, started.blockers) == ("in_progress", ("1-first",))

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from flows.members import adapter_of
 from flows.panes import seat_of
 from flows.tasks import comments
-from flows.tasks.binding import archive_task, switch_task, task_pane
+from flows.tasks.binding import archive_task, switch_task, task_panes
 from flows.tasks.recording import finish_execution
 from flows.tasks.steps import Destination, load_task, run_step
 from state.errors import Refused
@@ -34,7 +34,7 @@ def run_next(panel: "TaskPanel", opened: Opened) -> None:
     gate, again = opened.standing.gates[step], step in dict(opened.standing.under_way)
 
     def send() -> Seat | None:
-        if gate.ok and not again and task_pane(project, task.id):
+        if gate.ok and not again and task_panes(project, task.id):
             return seat_of(run_step(project, task.id, step).member)
         return None
 
@@ -54,10 +54,10 @@ def run(panel: "TaskPanel", opened: Opened) -> None:
 def _ask(panel: "TaskPanel", opened: Opened, gate: Gate) -> None:
     project, task = panel.project, opened.task
 
-    def ask(found: tuple[Member | None, list[str]]) -> None:
+    def ask(found: tuple[list[Member], list[str]]) -> None:
         panel.ask(step_form(project, task, gate, *found), panel.shell.enter)
 
-    panel.job(lambda: (task_pane(project, task.id), installed_harnesses(project)), ask)
+    panel.job(lambda: (task_panes(project, task.id, gate.step), installed_harnesses(project)), ask)
 
 
 def finish(panel: "TaskPanel", opened: Opened) -> None:

@@ -30,27 +30,28 @@ def new_task_form(project: Project) -> Form:
 
 
 def step_form(
-    project: Project, task: Task, gate: Gate, pane: Member | None, harnesses: list[str]
+    project: Project, task: Task, gate: Gate, panes: list[Member], harnesses: list[str]
 ) -> Form:
     """Where the step goes, and the reason to pass its gate if that is shut."""
     fields: list[Field] = []
     if not gate.ok:
         fields.append(Line("override", "Override", hint="why it may run anyway", required=True))
-    if pane:
-        fields.append(Pick("to", "Send to", [pane.name, NEW_SUBTASK]))
+    if panes:
+        fields.append(Pick("to", "Send to", [*(pane.name for pane in panes), NEW_SUBTASK]))
     fields += _subtask_fields(project, harnesses)
     fields.append(Area("note", "Note", hint="anything to add to the step's prompt"))
 
     def submit(values: dict[str, Any]) -> Seat:
         new = Destination(new=True, **_subtask_values(values))
-        to = new if values.get("to", NEW_SUBTASK) == NEW_SUBTASK else None
+        pane = values.get("to", NEW_SUBTASK)
+        to = new if pane == NEW_SUBTASK else Destination(pane=pane)
         override, note = values.get("override"), values["note"]
         return seat_of(
             run_step(project, task.id, gate.step, to, override=override, note=note).member
         )
 
     notes = [] if gate.ok else [f"The gate is shut: {gate.missing}. Your reason is recorded."]
-    notes += ["Harness, model and worktree are for a new subtask."] if pane else []
+    notes += ["Harness, model and worktree are for a new subtask."] if panes else []
     return Form(f"Run {gate.step}: {task.label}", fields, note=" ".join(notes), submit=submit)
 
 

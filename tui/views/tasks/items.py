@@ -33,6 +33,7 @@ class Listing(NamedTuple):
     backlog: Backlog
     folders: list[Path]
     caveat: str
+    ready: int
 
 
 class ItemPanel(Panel):
@@ -129,7 +130,7 @@ class ItemPanel(Panel):
     def heading(self) -> tuple[str, str]:
         if self._listing is None:
             return "Tracker", "reading…" if self._loading else ""
-        remark = "reading…" if self._loading else f"{len(self._backlog.ready())} ready"
+        remark = "reading…" if self._loading else f"{self._listing.ready} ready"
         return self._listing.tracker.label, remark
 
     def summary(self, width: int, brief: bool) -> list[Row]:
@@ -235,7 +236,8 @@ class ItemPanel(Panel):
 
 def _read(project: Project) -> Listing:
     tracker = project_tracker(project)
-    return Listing(tracker, tracker.backlog(), tracker.folders(), tracker.caveat)
+    backlog = tracker.backlog()
+    return Listing(tracker, backlog, tracker.folders(), tracker.caveat, len(backlog.ready()))
 
 
 def _is_live(backlog: Backlog, item: Item) -> bool:

@@ -1,6 +1,8 @@
 """The panel of `.wip/` tasks."""
 
+from asyncio import to_thread
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from importlib import import_module
 from pathlib import Path
@@ -11,6 +13,7 @@ from textual.binding import Binding, BindingType
 
 from flows.tasks.recording import settled_tasks
 from flows.tasks.standing import cost_of, staleness_of
+from state.errors import WipdeckError
 from state.project import find_project
 from state.types.sessions import Totals
 from state.types.tasks import Staleness, Task
@@ -67,22 +70,13 @@ class TaskPanel(Panel):
         self._checking: dict[Path, Checking] = {}
         self._watched: set[Path] = set()
 
-    def on_mount(self) -> None:
-        self.job(partial(first_look, self.project), self._start, group="list", failed=self._fail)
-
-    def _start(self, found: tuple[list[Task], Opened | None]) -> None:
-        """All in one frame, and only then the watching, which is slow for a thousand folders."""
-        self._show_list(found[0])
-        self._opened(found[1])
-        self.call_after_refresh(self._follow)
-
-    def _fail(self, error: Exception) -> None:
-        self.list.empty = self.shell.explain(error)
-        self.list.redraw()
-        self._follow()
-
-    def _follow(self) -> None:
+    async def on_mount(self) -> None:
+        """The first frame has the tasks in it. Watching starts after it, with `View.wake`."""
         self.view.follow(partial(watched_folders, self.project), lambda _: self._reload())
+        with suppress(WipdeckError, OSError):  # the next read reports it
+            tasks, opened = await to_thread(first_look, self.project)
+            self._show_list(tasks)
+            self._opened(opened)
 
     def on_unmount(self) -> None:
         for each in self._checking.values():
