@@ -14,7 +14,9 @@ from tui.views.tasks.tasks import TaskPanel
 class TasksView(View):
     DEFAULT_CSS = """
     TasksView.-narrow Panel { layout: vertical; }
-    TasksView.-narrow Panel > #side { width: 1fr; min-width: 0; max-width: 100%; height: 34%; }
+    TasksView.-narrow Panel > #side {
+        width: 1fr; min-width: 0; max-width: 100%; height: 34%; min-height: 2;
+    }
     TasksView.-narrow Panel > #main { height: 1fr; }
     TasksView.-narrow Seam, TasksView.-narrow Panel.-reading > #side { display: none; }
     """
