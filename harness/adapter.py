@@ -29,6 +29,7 @@ class Injection(Struct, frozen=True, kw_only=True):
     instructions: str = ""  # appended to the system prompt
     mcp_command: tuple[str, ...] = ()
     mcp_tools: tuple[str, ...] = ()  # the names of that server's tools, which run unasked
+    writable: tuple[str, ...] = ()  # folders that count as part of the working folder
     slash_commands: tuple[SlashCommand, ...] = ()
     # Run with one more argument, and waited for: `prompt` before each turn, and `compacted` after
     # a compaction, whose output is given to the model.

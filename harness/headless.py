@@ -21,6 +21,7 @@ from harness.attachments import checked_attachment
 from harness.environment import pane_environment
 from harness.host.processes import end_session
 from harness.process import AGENT_MARK, PANE_VARIABLE
+from harness.tether import INTERRUPT_SECONDS, tethered
 from state.errors import WipdeckError
 from state.paths import state_dir
 from state.types.sessions import Session, Tokens
@@ -28,8 +29,6 @@ from state.types.text import one_line
 
 MAX_OUTPUT_BYTES = 256 << 20
 MAX_COMPLAINT_LENGTH = 400
-# For a harness to record an interruption. OpenCode 2 would later resume a turn that lacks one.
-INTERRUPT_SECONDS = 3.0
 _GLANCE_SECONDS = 0.1
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _FENCED = re.compile(r"(?s)```(?:json)?\s*(.*)```")
@@ -50,10 +49,11 @@ def call(
         launch = adapter.headless(request, Path(scratch))
         process = _start(launch, request.directory, Path(scratch))
         try:
-            for line in _lines(process, timeout, cancel):
-                adapter.read_output(line, reply)
-                if reply.provider_trouble:
-                    break
+            with tethered(process):
+                for line in _lines(process, timeout, cancel):
+                    adapter.read_output(line, reply)
+                    if reply.provider_trouble:
+                        break
             if process.returncode and not reply.error:
                 adapter.read_failure(_complaint(adapter, process, Path(scratch)), reply)
         except TimeoutError:

@@ -16,6 +16,8 @@ from state.stores.store import Store, home
 Json = dict[str, Any]
 
 MCP_SERVER = "wipdeck"
+# Our tools may wait for other models, under deadlines of their own.
+MCP_SECONDS = 24 * 3600
 # Goes before the name of an injected command where the harness or the user has taken that name.
 COMMAND_PREFIX = "wipdeck:"
 
@@ -84,6 +86,10 @@ def as_prose(text: str) -> str:
 
 def option(flag: str, value: str | None) -> list[str]:
     return [flag, value] if value else []
+
+
+def added_folders(request: LaunchRequest) -> list[str]:
+    return [f"--add-dir={folder}" for folder in request.injection.writable if not request.read_only]
 
 
 def with_schema(request: HeadlessRequest) -> str:

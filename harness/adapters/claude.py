@@ -12,9 +12,11 @@ from harness import guard_wire
 from harness.adapter import HeadlessLaunch, HeadlessRequest, InputBox, Launch, LaunchRequest, Reply
 from harness.adapters.built_in import (
     COMMAND_PREFIX,
+    MCP_SECONDS,
     MCP_SERVER,
     BuiltInAdapter,
     Json,
+    added_folders,
     as_prose,
     describe_call,
     option,
@@ -61,6 +63,7 @@ class ClaudeAdapter(BuiltInAdapter):
         command = [
             program,
             *request.arguments,
+            *added_folders(request),
             *_mcp(folder, injection.mcp_command),
             *(_only_tools(_READING) if request.read_only else []),
             *_plugin(folder, pane_hooks(injection, guard_wire.CLAUDE)),
@@ -93,8 +96,10 @@ class ClaudeAdapter(BuiltInAdapter):
     def own_rules(self, directory: str, env: Mapping[str, str]) -> list[Path]:
         folders = [*reversed(Path(directory).parents), Path(directory)]
         names = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
-        files = [_config_folder(env) / "CLAUDE.md", *(f / name for f in folders for name in names)]
-        return with_imports(files, home(env))
+        own = with_imports([_config_folder(env) / "CLAUDE.md"], home(env))
+        # What a project imports from outside the working folder is loaded only once approved.
+        files = (folder / name for folder in folders for name in names)
+        return own + with_imports(files, home(env), within=Path(directory))
 
     def headless(self, request: HeadlessRequest, scratch: Path) -> HeadlessLaunch:
         command = [
@@ -163,7 +168,9 @@ def _plugin(folder: Path, hooks: Hooks) -> list[str]:
 def _mcp(folder: Path, command: tuple[str, ...]) -> list[str]:
     if not command:
         return []
-    servers = {MCP_SERVER: {"command": command[0], "args": command[1:]}}
+    servers = {
+        MCP_SERVER: {"command": command[0], "args": command[1:], "timeout": MCP_SECONDS * 1000}
+    }
     file = put(folder / "servers.json", {"mcpServers": servers})
     return ["--mcp-config", file, "--allowedTools", f"mcp__{MCP_SERVER}"]
 

@@ -17,9 +17,11 @@ from harness.adapter import (
     Reply,
 )
 from harness.adapters.built_in import (
+    MCP_SECONDS,
     MCP_SERVER,
     BuiltInAdapter,
     Json,
+    added_folders,
     first_file,
     option,
     provider_failed,
@@ -73,6 +75,7 @@ class CodexAdapter(BuiltInAdapter):
             *request.arguments,
             *_model(request),
             *limits,
+            *added_folders(request),
             *_mcp(injection, env),
             *trusted_hooks(program, hooks, request.directory, env),
             # Otherwise it asks in which folder to carry on a session from another.
@@ -191,6 +194,7 @@ def _mcp(injection: Injection, env: Mapping[str, str]) -> list[str]:
         # By name alone, so that no value is on the command line.
         "env_vars": sorted({*env, STATUS_VARIABLE}),
         "default_tools_approval_mode": "approve",
+        "tool_timeout_sec": MCP_SECONDS,
     }
     return overrides({f"mcp_servers.{MCP_SERVER}": server})
 

@@ -16,9 +16,11 @@ from harness.adapter import (
 )
 from harness.adapters.built_in import (
     COMMAND_PREFIX,
+    MCP_SECONDS,
     MCP_SERVER,
     BuiltInAdapter,
     Json,
+    added_folders,
     as_prose,
     command_names,
     describe_call,
@@ -74,14 +76,14 @@ class OmpAdapter(BuiltInAdapter):
         injection, taken = request.injection, _taken_names(request.directory, request.env)
         put_commands(folder, injection.slash_commands, lambda name: _command_name(name, taken))
         if server := injection.mcp_command:
-            described = {"command": server[0], "args": server[1:]}
+            described = {"command": server[0], "args": server[1:], "timeout": MCP_SECONDS * 1000}
             put(folder / ".mcp.json", {"mcpServers": {MCP_SERVER: described}})
         allowed = {_tool_name(name): "allow" for name in injection.mcp_tools}
         # A long paste would open a menu instead of going into the box.
         settings = {"paste": {"largeMenuThreshold": 0}, "tools": {"approval": allowed}}
         access: Access | None = "read" if request.read_only else None
         command = [
-            *(program, *request.arguments, "--extension", str(folder)),
+            *(program, *request.arguments, *added_folders(request), "--extension", str(folder)),
             *_flags(request, folder, injection, access, settings),
             *option("--fork" if request.fork else "--resume", request.resume),
         ]
@@ -105,10 +107,10 @@ class OmpAdapter(BuiltInAdapter):
         return f"/{_command_name(name, _taken_names(directory, env))}"
 
     def own_rules(self, directory: str, env: Mapping[str, str]) -> list[Path]:
-        shared = (_agent_folder(env) / "AGENTS.md", home(env) / ".claude/CLAUDE.md")
-        files = first_file(*shared, home(env) / ".codex/AGENTS.md")
-        for folder in up_to_repository(directory):
-            names = (".omp/AGENTS.md", ".claude/CLAUDE.md", "AGENTS.md", "CLAUDE.md")
+        files = [_agent_folder(env) / "AGENTS.md"]
+        for depth, folder in enumerate(up_to_repository(directory)):
+            nearby = [] if depth else [".claude/CLAUDE.md"]
+            names = (".omp/AGENTS.md", *nearby, ".agents/AGENTS.md", "AGENTS.md", "CLAUDE.md")
             files += first_file(*(folder / name for name in names))
         return with_imports(files, home(env))
 

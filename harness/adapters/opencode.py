@@ -17,6 +17,7 @@ from harness.adapter import (
 )
 from harness.adapters.built_in import (
     COMMAND_PREFIX,
+    MCP_SECONDS,
     MCP_SERVER,
     BuiltInAdapter,
     Json,
@@ -76,14 +77,11 @@ class OpenCodeAdapter(BuiltInAdapter):
         config, env = _extras(injection, user), request.env
         config |= _confined("read", user) if request.read_only else {}
         if request.model:
-            chosen = {"model": request.model} | (
-                {"variant": request.effort} if request.effort else {}
-            )
             config["model"] = request.model
-            agent = config.setdefault("agent", {}).setdefault(
-                _AGENT if request.read_only else "build", {}
-            )
-            agent |= chosen
+            agents = config.setdefault("agent", {})
+            agent = agents.setdefault(config.get("default_agent", "build"), {})
+            agent["model"] = request.model
+            agent |= {"variant": request.effort} if request.effort else {}
         if self._is_first_line(env):
             env = overridden(env, **{_TUI_CONFIG: _tui_config(folder, env)})
             flags = option("--model", request.model)
@@ -196,18 +194,22 @@ def _read_error(error: Json, reply: Reply) -> None:
 def _extras(injection: Injection, user: UserConfig) -> Json:
     taken = user.commands()
     config: Json = {
+        "permission": {},
         "command": {
             _command_name(each.name, taken): {
                 "description": each.description,
                 "template": each.prompt,
             }
             for each in injection.slash_commands
-        }
+        },
     }
     if injection.mcp_command:
         server = {"type": "local", "command": injection.mcp_command, "codemode": False}
-        config["mcp"] = {MCP_SERVER: server}
-        config["permission"] = {f"{MCP_SERVER}_*": "allow"}
+        config["mcp"] = {MCP_SERVER: server | {"timeout": MCP_SECONDS * 1000}}
+        config["permission"][f"{MCP_SERVER}_*"] = "allow"
+    if injection.writable:
+        ours = {f"{folder}/*": "allow" for folder in injection.writable}
+        config["permission"]["external_directory"] = user.rules("external_directory") | ours
     return config
 
 

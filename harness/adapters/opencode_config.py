@@ -68,10 +68,10 @@ def parse(text: str, source: str) -> Json:
 def merged(theirs: Json, ours: Json) -> Json:
     both = theirs | ours
     for key in theirs.keys() & ours.keys():
-        if isinstance(ours[key], list):
+        if key == "plugin":
             both[key] = [*theirs[key], *ours[key]]
         elif isinstance(ours[key], dict):
-            both[key] = _as_table(theirs[key]) | ours[key]
+            both[key] = merged(_as_table(theirs[key]), ours[key])
     return both
 
 

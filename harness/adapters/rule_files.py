@@ -1,5 +1,6 @@
 """Rule files that pull in others with `@path`."""
 
+import os
 import re
 from collections.abc import Iterable
 from contextlib import suppress
@@ -13,8 +14,8 @@ _CODE = re.compile(r"(?s)```.*?```|`[^`\n]*`")
 _IMPORT = re.compile(r"(?<!\S)@(\S+)")
 
 
-def with_imports(files: Iterable[Path], home: Path) -> list[Path]:
-    """Those of `files` that can be read, and what they import."""
+def with_imports(files: Iterable[Path], home: Path, within: Path = Path("/")) -> list[Path]:
+    """Those of `files` that can be read, and what they import from `within`."""
     found: list[Path] = []
     for _ in range(MAX_HOPS + 1):
         imported: list[Path] = []
@@ -24,5 +25,5 @@ def with_imports(files: Iterable[Path], home: Path) -> list[Path]:
                     names = _IMPORT.findall(_CODE.sub("", read_text(file)))
                     found.append(real)
                     imported += [home / n[2:] if n[:2] == "~/" else file.parent / n for n in names]
-        files = imported
+        files = [each for each in imported if Path(os.path.normpath(each)).is_relative_to(within)]
     return found

@@ -112,7 +112,7 @@ class Status:
     def _is_own(self, key: str, record: Record, root: Record | None) -> bool:
         """Whether the record is the program's own, or a twin of it under its session's id."""
         twin = bool(root and record.title and record.title == root.title)
-        return twin or key in (_ROOT, _STARTUP, self.session_id)
+        return twin or key in (_ROOT, self.session_id) or _within(key, _STARTUP)
 
     def _overall(self, records: dict[str, Record], root: Record | None) -> tuple[PaneState, str]:
         if asking := [key for key, record in records.items() if record.state == "waiting"]:
@@ -120,7 +120,7 @@ class Status:
             kind = records[child.id if child else asking[0]].kind
             if child:
                 return "waiting", f"{kind or 'dialog'} from {child.title or child.id}"
-            return "waiting", "dialog" if asking == [_STARTUP] else kind or "dialog"
+            return "waiting", "dialog" if _within(asking[0], _STARTUP) else kind or "dialog"
         if self._dialog_shown:
             return "waiting", "dialog"
         if self.settling or any(record.state == "working" for record in records.values()):

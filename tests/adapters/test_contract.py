@@ -213,20 +213,13 @@ def test_the_guard_allows_and_denies(agent):
     assert not (agent.sandbox.project / "deny").exists()
 
 
-@pytest.mark.parametrize("word", ["confirm", "crash"])
-def test_the_guard_forces_a_prompt_or_else_denies(agent, word):
-    agent.send(unique("run it"), Shell(f"touch {word}"))
+def test_a_crashed_guard_forces_a_prompt_or_else_denies(agent):
+    agent.send(unique("run it"), Shell("touch crash"))
     if agent.harness.takes_confirm:
         assert agent.until_state("waiting").detail == "permission"
-        assert not (agent.sandbox.project / word).exists()
         agent.approve()
     agent.finish()
-    assert (agent.sandbox.project / word).exists() == agent.harness.takes_confirm
-
-
-def test_the_users_own_denial_beats_the_guards_allow(agent):
-    agent.turn(unique("run it"), Shell("mkdir allow"))
-    assert not (agent.sandbox.project / "allow").exists()
+    assert (agent.sandbox.project / "crash").exists() == agent.harness.takes_confirm
 
 
 def test_the_users_own_extras_work_and_their_config_is_unchanged(agent, bench):

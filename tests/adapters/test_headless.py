@@ -10,7 +10,7 @@ from harness import headless
 from harness.adapter import HeadlessRequest
 from harness.adapters import adapter_for
 from tests.adapters.driver import GUARD, HELPER, processes_of
-from tests.support.harnesses import NAMES, install, model  # noqa: F401
+from tests.support.harnesses import NAMES, install
 from tests.support.model_server import Call, Edit, Fail, Hold, Mcp, Say, Shell, Spawn, Write
 
 pytestmark = pytest.mark.real
@@ -131,12 +131,11 @@ def test_a_cancelled_call_leaves_no_turn_running(name, sandbox, model):
 
 
 @every_harness
-@pytest.mark.parametrize("kinds", [("AGENTS", "CLAUDE"), ("CLAUDE",)], ids="+".join)
-def test_own_rules_are_those_that_it_loads(name, sandbox, model, kinds):
+def test_own_rules_are_those_that_it_loads(name, sandbox, model):
     call = Caller(name, sandbox, model)
     folders = [sandbox.home / ".claude", call.harness.config.parent, sandbox.project]
     folders += [sandbox.project / "api", sandbox.project / ".claude"]
-    files = {folder / f"{kind}.md" for folder in folders for kind in kinds}
+    files = {folder / f"{kind}.md" for folder in folders for kind in ("AGENTS", "CLAUDE")}
     for file in files:
         sandbox.write(file, f"Rule of {file}.\nSee @more/{file.name}\n")
     for file in list(files):

@@ -2,8 +2,9 @@
 
 import pytest
 
+from harness.adapter import Injection
 from tests.adapters.driver import HELPER, Driver
-from tests.support.harnesses import NAMES, install, model  # noqa: F401
+from tests.support.harnesses import NAMES, install
 from tests.support.model_server import Mcp, Shell, Spawn, Write
 
 pytestmark = pytest.mark.real
@@ -21,6 +22,18 @@ def test_a_read_only_pane_holds_against_the_users_config(name, sandbox, model):
     assert not model.requests("child")
     assert f"pane {agent.id}" in request.results[-1]
     assert harness.other_model.rpartition("/")[2] in request.model
+
+
+@pytest.mark.parametrize("name", ["codex", "opencode1", "opencode2"])
+def test_a_writable_folder_counts_as_the_working_folder(name, sandbox, model):
+    """These three tell the two apart even where the user allows every edit."""
+    harness, folder = install(name, sandbox, model), sandbox.home / "my task"
+    folder.mkdir()
+    no_tmp = ("-c", "sandbox_workspace_write.exclude_slash_tmp=true") if name == "codex" else ()
+    injection = Injection(writable=(str(folder),))
+    agent = Driver(sandbox, harness, model, injection=injection, arguments=no_tmp)
+    agent.turn("plan it", Write(str(folder / "plan.md"), "Plan\n"))
+    assert (folder / "plan.md").read_text() == "Plan\n"
 
 
 @pytest.mark.parametrize(("name", "accept"), [("claude", "\x1b[B\r"), ("codex", "\r")])

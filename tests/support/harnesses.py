@@ -35,6 +35,7 @@ class Harness:
     clear: str = "/new"  # starts a new conversation
     menu: str = "/model"  # opens a menu
     has_background: bool = True  # whether a subagent can outlast its parent's turn
+    takes_confirm: bool = True  # whether a hook can make it ask for a permission
     asks_to_spawn: bool = False  # if so, its subagents then ask for nothing
 
     def add_own_extras(self, sandbox):
@@ -121,6 +122,7 @@ def _opencode(name, sandbox, url, asks):
     }
     config = _write(sandbox.home / ".config/opencode/opencode.json", settings)
     traits = {"menu": "/models", "has_background": name == "opencode2"}
+    traits["takes_confirm"] = name == "opencode2"
     return Harness(name, "opencode", config, "mock/m2", "\r", "Permission required", **traits)
 
 
@@ -157,7 +159,14 @@ wire_api = "responses"
 """
     config = _write(sandbox.home / ".codex/config.toml", settings)
     return Harness(
-        "codex", "codex", config, "gpt-6.2-sol", "y", "Would you like to", clear="/clear"
+        "codex",
+        "codex",
+        config,
+        "gpt-6.2-sol",
+        "y",
+        "Would you like to",
+        clear="/clear",
+        takes_confirm=False,
     )
 
 

@@ -119,8 +119,9 @@ def _intent(tool, **arguments):
 
 def _put(listing, old, new):
     """An edit names the file by the tag that `read` printed, and the line by its number."""
-    tag = re.search(r"\[.+#\w+\]", listing)[0]
-    line = re.search(rf"^(\d+)\W{re.escape(old)}$", listing, re.MULTILINE)[1]
+    tag = re.search(r"\[.+#\w+\]|$", listing)[0]
+    found = re.search(rf"^(\d+)\W{re.escape(old)}$", listing, re.MULTILINE)
+    line = found[1] if found else 1  # with no `edit` on offer, `read` prints neither
     return _intent("edit", input=f"{tag}\nPUT {line}.={line}:\n+{new}\n")
 
 

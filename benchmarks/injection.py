@@ -1,0 +1,84 @@
+"""What injection adds to the time from launching a harness until its model has the first prompt.
+
+Both sides run in a pane of the same host. The bare side is typed into as soon as its input box
+shows; the injected side, as in real use, only once it has also reported that it is ready.
+"""
+
+import os
+import time
+from collections.abc import Iterator
+from statistics import median
+from unittest.mock import patch
+
+from msgspec.structs import replace
+
+from benchmarks.support.rows import Row
+from flows.hosting import connect
+from flows.members import MEMBERS
+from flows.panes import new_member, plan_launch
+from harness.adapter import Adapter
+from harness.adapters import adapter_for
+from harness.host.client import Host
+from harness.host.protocol import Close, ReadScreen, Spawn, TypePrompt
+from state.project import find_project
+from tests.support.harnesses import NAMES, install
+from tests.support.model_server import ModelServer
+from tests.support.sandbox import Sandbox
+
+ROUNDS = 5
+BARE_FLAGS = {"opencode2": ["--standalone"], "codex": ["--no-daemon"]}
+GLANCE_SECONDS = 0.01
+ENTER_AGAIN_SECONDS = 0.2
+PATIENCE_SECONDS = 90
+
+
+def measure(sandbox: Sandbox) -> Iterator[Row]:
+    sandbox.commit({f"src/file{n}.py": "" for n in range(200)})
+    model = ModelServer()
+    for name in NAMES:
+        harness = install(name, sandbox, model)
+        times: dict[bool, list[float]] = {False: [], True: []}
+        with patch.dict(os.environ, sandbox.env), connect() as host:
+            adapter = adapter_for(harness.id, None, os.environ)
+            for injected in [False, True] * (ROUNDS + 1):
+                times[injected].append(_first_prompt_ms(host, adapter, model, name, injected))
+        # The first launch of each fills caches.
+        bare, ours = (median(each[1:]) for each in times.values())
+        yield Row(f"{name}: launch to first prompt", ours, "ms", "no injection", bare, 1.1)
+    model.close()
+
+
+def _first_prompt_ms(
+    host: Host, adapter: Adapter, model: ModelServer, name: str, injected: bool
+) -> float:
+    project, prompt = find_project(), f"hello {time.time_ns()}"
+    member = replace(new_member(project, prompt, "orchestrator"), harness=adapter.id)
+    began = time.perf_counter()
+    if injected:
+        member, spawn = plan_launch(project, member)
+        MEMBERS.put(project.key, member.id, member)  # for the prompt hook to take its snapshot
+    else:
+        command = [adapter.require(os.environ), *BARE_FLAGS.get(name, ())]
+        _, spawn = plan_launch(project, replace(member, harness=None, arguments=tuple(command)))
+    _type_until_taken(host, adapter, model, spawn, prompt)
+    took = time.perf_counter() - began
+    host.call(Close(member.id))
+    return took * 1000
+
+
+def _type_until_taken(
+    host: Host, adapter: Adapter, model: ModelServer, spawn: Spawn, prompt: str
+) -> None:
+    host.call(spawn)
+    deadline, typed_at = time.monotonic() + PATIENCE_SECONDS, None
+    while not model.requests(prompt):
+        screen = host.call(ReadScreen(spawn.id))
+        box, now = adapter.input_box(screen), time.monotonic()
+        assert now < deadline, "\n".join(screen.lines)
+        if typed_at is None and box == "empty" and screen.pane.state != "starting":
+            host.call(TypePrompt(spawn.id, prompt))
+            typed_at = now
+        elif typed_at and box == "filled" and now > typed_at + ENTER_AGAIN_SECONDS:
+            host.call(TypePrompt(spawn.id, ""))
+            typed_at = now
+        time.sleep(GLANCE_SECONDS)

@@ -1,0 +1,1 @@
+from tests.support.harnesses import model  # noqa: F401
