@@ -4,7 +4,7 @@ import json
 import os
 import time
 from collections.abc import Iterator
-from contextlib import nullcontext
+from contextlib import chdir, closing, nullcontext
 from datetime import timedelta
 from pathlib import Path
 from statistics import median
@@ -12,9 +12,9 @@ from unittest.mock import patch
 
 from benchmarks.support.probe import Probe, fresh_letter
 from benchmarks.support.rows import Row
-from benchmarks.support.timing import beside_python, command_row, elapsed_ms
+from benchmarks.support.timing import beside_python, command_row
 from flows.agent_tools import mcp_command
-from flows.panes import close_pane
+from flows.panes import close_pane, seat_of
 from flows.subtasks import open_orchestrator
 from harness.adapter import Injection
 from state.plans.log import new_log
@@ -24,12 +24,13 @@ from tests.support.harnesses import NAMES, install
 from tests.support.model_server import ModelServer
 from tests.support.plans import write_plans
 from tests.support.sandbox import WIPDECK, Sandbox
+from tests.support.waiting import wait_until
 
 DAYS = 3 * 365
 ENTRIES_A_DAY = 6
 HANDOFFS_A_DAY = 3
 OPENINGS = 5
-LAUNCHES = 5
+LAUNCHES = 4
 PREFIX = "\x1c"
 NEWEST_TITLE = "Zymurgy"
 PARAGRAPH = "Moved the `totals` query behind the cache, and added a test for an empty basket. " * 4
@@ -57,7 +58,10 @@ def measure(sandbox: Sandbox) -> Iterator[Row]:
     greeting = "\n".join(map(json.dumps, [hello, {"id": 2, "method": "tools/list"}]))
     yield beside_python("MCP server, to its list of tools", sandbox, mcp_command(), None, greeting)
     for name in NAMES:
-        yield _injection(sandbox, name)
+        # A home of its own, since both lines of OpenCode use the same files.
+        with closing(Sandbox(sandbox.folder.with_name(name))) as own, chdir(own.project):
+            own.commit({"notes.md": ""})
+            yield from _injection(own, name)
 
 
 def _three_years() -> Path:
@@ -95,30 +99,28 @@ def _view(sandbox: Sandbox, log: Path) -> Iterator[Row]:
     yield Row("Progress view shows an outside edit", median(edits), target=200)
 
 
-def _injection(sandbox: Sandbox, name: str) -> Row:
-    """From asking for an orchestrator until its model has the first prompt."""
+def _injection(sandbox: Sandbox, name: str) -> Iterator[Row]:
+    """From asking for an orchestrator until it is ready, and until its model has the prompt."""
     model = ModelServer()
     harness, project = install(name, sandbox, model), find_project()
-    os.environ.update(sandbox.env)
 
-    def first_prompt_ms(injected: bool) -> float:
-        prompt, seats = f"hello {fresh_letter()}", []
-
-        def launch() -> None:
-            seats.append(open_orchestrator(project, harness.id, prompt=prompt, new=True))
-            model.wait_for(prompt)
-
+    def launch_ms(injected: bool) -> tuple[float, float]:
+        prompt, began = f"hello {fresh_letter()}", time.perf_counter()
         bare = patch("flows.injection.injection_for", return_value=Injection())
         with nullcontext() if injected else bare:
-            took = elapsed_ms(launch)
-        close_pane(seats[0].member)
-        time.sleep(1)  # for it to exit
-        return took
+            member = open_orchestrator(project, harness.id, prompt=prompt, new=True).member
+        wait_until(lambda: seat_of(member).state != "starting", 120)
+        ready = time.perf_counter()
+        model.wait_for(prompt, 120)
+        arrived = time.perf_counter()
+        close_pane(member)
+        time.sleep(0.5)  # for it to exit
+        return (ready - began) * 1000, (arrived - began) * 1000
 
-    try:
-        first_prompt_ms(True)  # a harness sets itself up on its first launch
-        pairs = [(first_prompt_ms(True), first_prompt_ms(False)) for _ in range(LAUNCHES)]
-    finally:
-        model.close()
-    ours, bare = map(median, zip(*pairs, strict=True))
-    return Row(f"{name}: launch to first prompt", ours, "ms", "nothing injected", bare, 1.1)
+    with closing(model), patch.dict(os.environ, sandbox.env):
+        launch_ms(True)  # a harness sets itself up on its first launch
+        rounds = [(*launch_ms(True), *launch_ms(False)) for _ in range(LAUNCHES)]
+    ready, arrived, bare_ready, bare_arrived = map(median, zip(*rounds, strict=True))
+    peer = "nothing injected"
+    yield Row(f"{name}: launch until it takes a prompt", ready, "ms", peer, bare_ready, 1.1)
+    yield Row(f"{name}: launch until the model has it", arrived, "ms", peer, bare_arrived, 1.1)

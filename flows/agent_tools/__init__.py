@@ -1,19 +1,22 @@
 """The tools that `wipdeck mcp` offers.
 
-To add some, write a module here with subclasses of `Tool` and name it in `MODULES`. Every harness
-waits for those modules as it starts, so they import their flows inside `run`.
+To add some, write a module here with subclasses of `Tool` and name it in `MODULES`. Every launch
+imports those modules, so they import their flows inside `run`.
 """
 
+import zlib
 from importlib import import_module
+from pathlib import Path
 from typing import Any, ClassVar
 
 import msgspec
 
 from harness.process import calling_agent, python_module
 from state.errors import WipdeckError
+from state.paths import cache_dir
 from state.types.project import Project
 
-MODULES = ("workflow", "plans", "memory", "workspace", "team")
+MODULES = ("workflow", "plans", "memory", "workspace", "team", "runs")
 NO_WORKFLOW_FLAG = "--no-workflow"
 
 
@@ -53,8 +56,11 @@ def tools(*, workflow: bool = True) -> dict[str, type[Tool]]:
 
 
 def mcp_command(*, workflow: bool = True) -> tuple[str, ...]:
-    """`wipdeck mcp`, without the command line's own start-up."""
-    return (*python_module("wipdeck.mcp"), *([] if workflow else [NO_WORKFLOW_FLAG]))
+    """`wipdeck mcp`, quicker to start: it keeps its list of tools until a file here changes."""
+    sources = sorted(Path(__file__).parent.glob("*.py"))
+    stamp = repr([workflow, *((each, each.stat().st_mtime_ns) for each in sources)])
+    saved = cache_dir("mcp") / f"{zlib.crc32(stamp.encode()):08x}.json"
+    return (*python_module("wipdeck.mcp", str(saved)), *([] if workflow else [NO_WORKFLOW_FLAG]))
 
 
 def parse_call(tool: type[Tool], arguments: dict[str, Any]) -> Tool:

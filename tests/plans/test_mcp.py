@@ -17,6 +17,7 @@ from tests.support.plans import write_plans, write_session
 from tests.support.sandbox import WIPDECK
 from tests.support.waiting import wait_until
 from wipdeck.mcp import greeting
+from wipdeck.mcp.listing import listing
 from wipdeck.mcp.server import outcome
 
 CLIENT = {"name": "test", "version": "1"}
@@ -95,12 +96,16 @@ def test_the_front_greets_exactly_as_the_sdk_does_without_starting_it(stateless)
     assert (greeting.STATELESS_VERSION,) == MODERN_PROTOCOL_VERSIONS
 
 
-def test_the_greeting_imports_none_of_the_flows_behind_the_tools():
-    script = (
-        "import sys, wipdeck.mcp.front; wipdeck.mcp.greeting.listing(True); print(*sys.modules)"
-    )
-    loaded = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
-    assert loaded.isdisjoint({"mcp", "sqlite3", "subprocess", "state.files", "platformdirs"})
+def test_a_later_launch_lists_the_same_tools_with_none_of_their_code(capfd):
+    program, *arguments = mcp_command()
+    listings = []
+    for _ in range(2):
+        capfd.readouterr()
+        with Wire([program, "-X", "importtime", *arguments]) as wire:
+            listings.append(wire.ask("tools/list", STATELESS))
+    imported = {line.split()[-1] for line in capfd.readouterr().err.splitlines()}
+    assert "json" in imported and imported.isdisjoint({"mcp", "msgspec", "flows"})
+    assert listings[0] == listings[1] and mcp_command(workflow=False)[-2] != arguments[-1]
 
 
 def test_the_sdks_own_client_calls_a_tool(sandbox):
@@ -118,7 +123,7 @@ def test_the_sdks_own_client_calls_a_tool(sandbox):
 def test_the_server_comes_back_after_a_crash_and_leaves_when_idle():
     impatient = "import wipdeck.mcp.relay as r; r.IDLE_SECONDS = 0.5; import wipdeck.mcp.__main__"
     context = {"name": "context"}
-    with Wire([sys.executable, "-c", impatient]) as wire:
+    with Wire([sys.executable, "-c", impatient, ""]) as wire:
         wire.shake_hands()
         wire.tell("tools/call", context, id=1)
         os.kill(*wait_until(wire.children), signal.SIGKILL)
@@ -132,7 +137,7 @@ def test_the_server_comes_back_after_a_crash_and_leaves_when_idle():
 
 
 def test_the_workflow_tools_have_their_published_arguments():
-    schemas = {each["name"]: each["inputSchema"] for each in greeting.listing(workflow=True)}
+    schemas = {each["name"]: each["inputSchema"] for each in listing(workflow=True)}
     published = set(schemas) - set(tools(workflow=False))
     assert {
         name: (set(schemas[name]["properties"]), schemas[name]["required"]) for name in published

@@ -1,6 +1,8 @@
+"""As `flows.agent_tools.mcp_command` calls it."""
+
 import sys
 
-from flows.agent_tools import NO_WORKFLOW_FLAG
 from wipdeck.mcp.front import serve
 
-serve(workflow=NO_WORKFLOW_FLAG not in sys.argv)
+saved, *no_workflow = sys.argv[1:]
+serve(workflow=not no_workflow, saved=saved)

@@ -4,8 +4,10 @@ The SDK takes most of a second and 70 MB to import, and a harness waits for its 
 answers the greeting alone, and passes all else to the SDK's server, which runs only while in use.
 """
 
+import json
 import sys
 from contextlib import suppress
+from functools import partial
 from typing import TYPE_CHECKING
 
 from wipdeck.mcp.greeting import greeting
@@ -15,8 +17,12 @@ if TYPE_CHECKING:
     from wipdeck.mcp.relay import Relay
 
 
-def serve(*, workflow: bool) -> None:
-    """Speak MCP on standard input and output, until the input ends."""
+def serve(*, workflow: bool, saved: str = "") -> None:
+    """Speak MCP on standard input and output, until the input ends.
+
+    `saved` names a file that keeps the list of tools from one launch to the next.
+    """
+    listing = partial(_listing, workflow, saved)
     handshake: Json | None = None
     relay: Relay | None = None
     with suppress(KeyboardInterrupt, BrokenPipeError):
@@ -24,7 +30,7 @@ def serve(*, workflow: bool) -> None:
             message = decode(line)
             method, params = message.get("method"), message.get("params", {})
             is_request = request_id(message) is not None and isinstance(params, dict)
-            result = greeting(method, params, workflow, bool(handshake)) if is_request else None
+            result = greeting(method, params, listing, bool(handshake)) if is_request else None
             if result is not None:
                 to_client(encode(id=message["id"], result=result))
             elif relay or not method or "id" in message:
@@ -34,6 +40,22 @@ def serve(*, workflow: bool) -> None:
                 handshake = params
         if relay:
             relay.finish()
+
+
+def _listing(workflow: bool, saved: str) -> object:
+    with suppress(OSError, ValueError), open(saved, "rb") as file:
+        return json.load(file)
+
+    from pathlib import Path
+
+    from state.files import write_atomic
+    from wipdeck.mcp.listing import listing
+
+    listed = listing(workflow)
+    if saved:
+        with suppress(OSError):
+            write_atomic(Path(saved), json.dumps(listed))
+    return listed
 
 
 def _relay(workflow: bool) -> "Relay":

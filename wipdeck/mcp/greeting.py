@@ -1,8 +1,7 @@
 """The answers that a harness waits for as it starts. A test holds them equal to the SDK's own."""
 
-import msgspec
+from collections.abc import Callable
 
-from flows.agent_tools import Tool, tools
 from wipdeck.mcp.wire import Json
 
 SERVER = {"name": "wipdeck", "version": "1"}
@@ -14,32 +13,14 @@ STATELESS_VERSION = "2026-07-28"
 _META = "io.modelcontextprotocol"
 
 
-def listing(workflow: bool) -> list[Json]:
-    return [_described(tool) for tool in tools(workflow=workflow).values()]
-
-
-def _described(tool: type[Tool]) -> Json:
-    schema = msgspec.json.schema(tool)
-    own = schema["$defs"].pop(tool.__name__)
-    del own["title"]
-    return {
-        "name": tool.tool_name,
-        "description": " ".join(own.pop("description").split()),
-        "inputSchema": own | ({"$defs": schema["$defs"]} if schema["$defs"] else {}),
-        "annotations": {
-            "readOnlyHint": tool.read_only,
-            "destructiveHint": False,
-            "openWorldHint": False,
-        },
-    }
-
-
-def greeting(method: object, params: Json, workflow: bool, shaken: bool) -> Json | None:
+def greeting(
+    method: object, params: Json, listing: Callable[[], object], shaken: bool
+) -> Json | None:
     """The result of a start-up request, or None for any other. `shaken`: after `initialize`."""
     if method == "initialize" and (version := params.get("protocolVersion")) in HANDSHAKE_VERSIONS:
         return {"protocolVersion": version, "capabilities": CAPABILITIES, "serverInfo": SERVER}
     if shaken:
-        return {"tools": listing(workflow)} if method == "tools/list" else _pong(method)
+        return {"tools": listing()} if method == "tools/list" else _pong(method)
     meta = params.get("_meta")
     if not isinstance(meta, dict) or meta.get(f"{_META}/protocolVersion") != STATELESS_VERSION:
         return None
@@ -51,7 +32,7 @@ def greeting(method: object, params: Json, workflow: bool, shaken: bool) -> Json
     }
     if method == "server/discover":
         return envelope | {"capabilities": CAPABILITIES, "supportedVersions": [STATELESS_VERSION]}
-    return envelope | {"tools": listing(workflow)} if method == "tools/list" else None
+    return envelope | {"tools": listing()} if method == "tools/list" else None
 
 
 def _pong(method: object) -> Json | None:

@@ -17,7 +17,8 @@ from harness.process import AGENT_MARK, PANE_VARIABLE
 from state.errors import NeedsUser, WipdeckError
 from state.project import find_project
 from state.types.project import Project
-from wipdeck.mcp.greeting import SERVER, listing
+from wipdeck.mcp.greeting import SERVER
+from wipdeck.mcp.listing import listing
 
 
 def build_server(workflow: bool) -> Server[Any]:

@@ -1,9 +1,8 @@
 """MCP's messages on a pipe: one JSON object to a line."""
 
+import json
 import sys
 from typing import Any
-
-import msgspec
 
 Json = dict[str, Any]
 
@@ -11,13 +10,14 @@ Json = dict[str, Any]
 def decode(line: bytes) -> Json:
     """Empty for what is no JSON object: naming that fault is the SDK's job."""
     try:
-        return msgspec.json.decode(line, type=Json)
-    except (msgspec.MsgspecError, UnicodeDecodeError, RecursionError):
+        message = json.loads(line)
+    except (ValueError, RecursionError):
         return {}
+    return message if isinstance(message, dict) else {}
 
 
 def encode(**message: object) -> bytes:
-    return msgspec.json.encode({"jsonrpc": "2.0", **message}) + b"\n"
+    return json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n"
 
 
 def request_id(message: Json, field: str = "id") -> int | str | None:
