@@ -161,6 +161,11 @@ def _queue(project: Project, member: Member, letter: list[tuple[Comment, str]]) 
         COMMENTS.update(project.key, comment.id, sent_to=member.name)
 
 
+def comment_passages(checkout: Checkout, comments: Sequence[Comment]) -> list[str]:
+    """Each as an agent is to read it, with its place and its code."""
+    return [passage for _, _, passage in _addressed(checkout, comments)]
+
+
 def _addressed(
     checkout: Checkout, comments: Sequence[Comment]
 ) -> Iterable[tuple[Comment, str | None, str]]:

@@ -26,12 +26,10 @@ from state.git.snapshots import read_working, staged_changes, work_only
 from state.git.status import read_status
 from state.records import Table
 from state.types.diff import Change, FileDiff
-from state.types.project import Project
 from state.types.tasks import Task
 from state.wip.reading import active_task, find_task
 
 GITBUTLER_BRANCH = "gitbutler/workspace"
-DRAFT_SECONDS = 180
 # What the model is shown. Past these, it is told what was left out.
 MOST_DIFF_CHARACTERS = 120_000
 MOST_FILES = 400
@@ -136,36 +134,35 @@ def keep_message(plan: CommitPlan, message: str) -> None:
 
 
 def draft_message(plan: CommitPlan, cancel: threading.Event | None = None) -> str:
-    checkout, files = plan.checkout, plan.files
+    prompt = message_prompt(plan.checkout, plan.files)
+    return message_in(_ask_model(plan.checkout, prompt, cancel))
+
+
+def message_prompt(checkout: Checkout, files: list[FileDiff]) -> str:
     listed = [describe(file) for file in files[:MOST_FILES]]
     listed += [f"and {len(files) - MOST_FILES} more"] * (len(files) > MOST_FILES)
     recent = [os.fsencode(each.subject) for each in recent_commits(checkout, 8)]
-    prompt = render_prompt(
+    return render_prompt(
         checkout.project,
         "commit-message",
         recent=b"\n".join(recent).decode(errors="replace") or "(none)",
         files="\n".join(listed),
         diff=_within_budget([patch_text(file) for file in files[:MOST_FILES]]),
     )
-    reply = _ask_model(checkout.project, prompt, cancel)
+
+
+def message_in(reply: str) -> str:
     fenced = _FENCED.match(reply)
     if message := (fenced[2] if fenced else reply).strip():
         return message
     raise Refused("the model wrote no message; write one yourself")
 
 
-def _ask_model(project: Project, prompt: str, cancel: threading.Event | None) -> str:
-    from harness.adapter import HeadlessRequest
-    from harness.adapters import default_adapter
-    from harness.headless import call
+def _ask_model(checkout: Checkout, prompt: str, cancel: threading.Event | None) -> str:
+    from flows.team.routing import Question, ask  # a message of the user's own needs no harness
 
-    request = HeadlessRequest(prompt=prompt, directory=str(project.checkout), env=dict(os.environ))
-    reply = call(
-        default_adapter(project, os.environ), request, timeout=DRAFT_SECONDS, cancel=cancel
-    )
-    if reply.error:
-        raise Refused(f"no message was drafted: {reply.error}")
-    return reply.text
+    question = Question(role="committer", prompt=prompt, directory=str(checkout.path))
+    return ask(checkout.project, question, cancel=cancel).reply
 
 
 def _within_budget(patches: list[str]) -> str:

@@ -29,9 +29,12 @@ def propose_subtask(project: Project, agent: str, request: SubtaskRequest) -> Pr
 
 def propose_command(project: Project, agent: str, words: list[str], stdin: str = "") -> NoReturn:
     """Keep `wipdeck WORDS` for the user, and tell the caller so."""
+    raise NeedsUser(waiting_notice(command_proposal(project, agent, words, stdin)))
+
+
+def command_proposal(project: Project, agent: str, words: list[str], stdin: str = "") -> Proposal:
     blank = _blank(project, agent, f"wipdeck {shlex.join(words)}")
-    proposal = _file(replace(blank, arguments=tuple(words), directory=os.getcwd(), stdin=stdin))
-    raise NeedsUser(waiting_notice(proposal))
+    return _file(replace(blank, arguments=tuple(words), directory=os.getcwd(), stdin=stdin))
 
 
 def waiting_notice(proposal: Proposal) -> str:

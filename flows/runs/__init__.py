@@ -14,19 +14,24 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from msgspec import Struct
 
 from state.errors import WipdeckError
+from state.types.project import Project
 from state.types.runs import Outcome
 from state.types.text import nearest
 
 if TYPE_CHECKING:
     from flows.runs.run import Run
 
-MODULES: dict[str, str] = {}
+MODULES: dict[str, str] = {
+    "loop": "flows.loop",
+}
 
 
 class Flow(NamedTuple):
     description: str  # all that it may do without asking again
     request: type[Struct]  # its fields, with their descriptions, make the form that starts it
     function: Callable[["Run", Any], Outcome]
+    # Raises WipdeckError for a request that cannot work, so that no run is recorded for it.
+    precheck: Callable[[Project, Any], object] = lambda project, request: None
 
 
 def flow_named(name: str) -> Flow:

@@ -9,15 +9,20 @@ from typing import Any, Literal
 
 import msgspec
 from msgspec import Raw, Struct
+from msgspec.structs import asdict, replace
 
-from flows.hosting import announce
+from flows.comments import COMMENTS, comment_passages
 from flows.runs import flow_named
-from flows.runs.journal import RUNS, STEPS, change_run, find_run, holding
+from flows.runs.journal import RUNS, STEPS, change_run, change_status, find_run, holding, prune_runs
 from flows.runs.run import Halt, Run, Waiting
+from flows.turns.records import tell_readers
+from harness.tether import outlasting
 from state.errors import Refused, WipdeckError
+from state.git.checkout import Checkout
 from state.records import transaction
+from state.types.diff import Comment
 from state.types.project import Project
-from state.types.runs import Decision, Limits, RunRecord
+from state.types.runs import Decision, Limits, RunRecord, RunStatus
 from state.types.text import one_line, redacted
 
 TITLE_LENGTH = 60
@@ -28,6 +33,8 @@ def create_run(
     project: Project, flow: str, request: Struct, title: str, limits: Limits | None = None
 ) -> RunRecord:
     """Record a run. `drive` starts it."""
+    flow_named(flow).precheck(project, request)
+    prune_runs(project.key)
     record = RunRecord(
         id=f"r{os.urandom(3).hex()}",
         project=project.key,
@@ -42,6 +49,12 @@ def create_run(
     return RUNS.put(project.key, record.id, record)
 
 
+def set_limits(record: RunRecord, limits: Limits) -> RunRecord:
+    """Those that `limits` leaves out stay as they are."""
+    given = {name: value for name, value in asdict(limits).items() if value is not None}
+    return change_run(record, limits=replace(record.limits, **given)) if given else record
+
+
 def drive(record: RunRecord, echo: Callable[[str], None] = lambda line: None) -> RunRecord:
     """Carry the run on until it ends, waits or is stopped. Only on a process's main thread.
 
@@ -53,10 +66,12 @@ def drive(record: RunRecord, echo: Callable[[str], None] = lambda line: None) ->
             return record
         flow, run = flow_named(record.flow), Run(record, echo)
         with _listening(run):
-            starting = {"status": "running", "pid": os.getpid(), "wanted": "", "note": ""}
-            run.record = change_run(record, since=time.time(), **starting)
+            run.record = change_status(record, "running", pid=os.getpid(), wanted="", note="")
             try:
-                outcome = flow.function(run, msgspec.json.decode(record.request, type=flow.request))
+                request = msgspec.json.decode(record.request, type=flow.request)
+                # Waits until whatever a killed process had started has ended.
+                with outlasting(run.folder / "children"):
+                    outcome = flow.function(run, request)
             except Waiting as waiting:
                 return _stop(run, "waiting", query=waiting.query, query_step=waiting.step)
             except Halt as halt:
@@ -69,6 +84,8 @@ def drive(record: RunRecord, echo: Callable[[str], None] = lambda line: None) ->
 
 def answer(record: RunRecord, decision: Decision) -> RunRecord:
     """Record the user's answer to the question that `record` shows. `drive` carries on from it."""
+    comments, passages = _line_comments(record) if not decision.approved else ([], "")
+    decision = replace(decision, text=f"{decision.text}\n\n{passages}".strip())
     with transaction():
         now = RUNS.get(record.project, record.id)
         step = STEPS.get(record.id, record.query_step)
@@ -78,9 +95,25 @@ def answer(record: RunRecord, decision: Decision) -> RunRecord:
             raise WipdeckError("say what should change: `changes` needs a text here")
         result = Raw(msgspec.json.encode(decision))
         STEPS.update(record.id, step.key, result=result, ended_at=time.time())
-        now = RUNS.update(record.project, record.id, status="paused", query=None, query_step="")
-    announce(record.project)
-    return now or record
+        RUNS.update(record.project, record.id, status="paused", query=None, query_step="")
+        for comment in comments:
+            COMMENTS.update(record.project, comment.id, sent_to=f"run {record.id}")
+    if comments:
+        tell_readers(record.project)
+    return change_status(record, "paused")
+
+
+def unsent_comments(record: RunRecord) -> list[Comment]:
+    """The user's own, on the change that the run asks about. They go with `changes`."""
+    checkout = record.query and record.query.diff_in
+    comments = (each for each in COMMENTS.all(record.project) if each.checkout == checkout)
+    return [each for each in comments if not each.sent_to and not each.author]
+
+
+def _line_comments(record: RunRecord) -> tuple[list[Comment], str]:
+    comments = unsent_comments(record)
+    passages = comment_passages(Checkout.at(comments[0].checkout), comments) if comments else []
+    return comments, "\n\n".join(passages)
 
 
 def halt(record: RunRecord, wanted: Literal["paused", "cancelled"]) -> RunRecord:
@@ -94,18 +127,18 @@ def halt(record: RunRecord, wanted: Literal["paused", "cancelled"]) -> RunRecord
             os.kill(record.pid, LOOK_AT_RECORD)
     elif wanted == "cancelled":
         with holding(record):
-            record = change_run(record, status=wanted, since=time.time(), query=None, edits_in=())
+            record = change_status(record, wanted, query=None, edits_in=())
     return record
 
 
-def _stop(run: Run, status: str, **changes: Any) -> RunRecord:
+def _stop(run: Run, status: RunStatus, **changes: Any) -> RunRecord:
     record = RUNS.get(run.record.project, run.id) or run.record
     if record.wanted == "cancelled" and status != "done":
         status, changes = "cancelled", {}
     if status in ("done", "failed", "cancelled"):
         changes["edits_in"] = ()
     seconds = record.seconds + time.time() - record.since
-    return change_run(record, status=status, since=time.time(), seconds=seconds, **changes)
+    return change_status(record, status, seconds=seconds, **changes)
 
 
 @contextmanager

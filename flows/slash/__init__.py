@@ -14,7 +14,7 @@ from state.errors import WipdeckError
 from state.types.project import Project
 from state.types.workspace import Member
 
-MODULES = ("session", "tasks")
+MODULES = ("session", "tasks", "runs")
 
 Chosen = Callable[[Project, Member, str], object]
 

@@ -15,6 +15,7 @@ from pathlib import Path
 from flows.tasks.gates import check_settings
 from flows.tasks.trees import tree_of
 from harness.environment import pane_environment
+from harness.tether import tethered
 from state.errors import Refused, WipdeckError
 from state.records import Table
 from state.types.project import Project
@@ -93,8 +94,9 @@ def _run_one(
         start_new_session=True,
     ) as process:
         try:
-            for lines in _lines(_chunks(process, stop)):
-                show(lines)
+            with tethered(process):
+                for lines in _lines(_chunks(process, stop)):
+                    show(lines)
         finally:
             # Whatever it left running goes too.
             with suppress(ProcessLookupError, PermissionError):

@@ -17,7 +17,12 @@ async def end_session(leader: subprocess.Popen[bytes]) -> None:
     """End every process in the leader's session, and their descendants in other sessions."""
     if leader.poll() is not None and _session_of(leader.pid) is not None:
         return  # the id has passed to a stranger, so the session was empty
-    sessions = {leader.pid}
+    await end_session_of(leader.pid)
+    leader.poll()
+
+
+async def end_session_of(leader: int) -> None:
+    sessions = {leader}
     for number, grace in _ESCALATION:
         deadline = time.monotonic() + grace
         signalled: set[int] = set()
@@ -32,7 +37,10 @@ async def end_session(leader: subprocess.Popen[bytes]) -> None:
             await asyncio.sleep(0.03)
         else:
             break
-    leader.poll()
+
+
+def is_live(pid: int) -> bool:
+    return pid in dict(_live_processes())
 
 
 def _members(sessions: set[int]) -> set[int]:

@@ -1,8 +1,11 @@
 """One execution of a flow, as its journal records it."""
 
+from math import inf
 from typing import Literal
 
 from msgspec import Raw, Struct
+
+from state.errors import WipdeckError
 
 # `interrupted` is never stored: it is a `running` run whose process has gone.
 RunStatus = Literal["running", "waiting", "paused", "interrupted", "failed", "cancelled", "done"]
@@ -21,6 +24,8 @@ class Query(Struct, frozen=True, kw_only=True):
     diff_in: str = ""
     # A file that the user may edit before answering.
     file: str = ""
+    # Fixed texts for `changes`, each with what it means.
+    shortcuts: dict[str, str] = {}
 
 
 class Decision(Struct, frozen=True):
@@ -37,6 +42,10 @@ class Outcome(Struct, frozen=True):
 class Limits(Struct, frozen=True):
     dollars: float | None = None
     minutes: float | None = None
+
+    def __post_init__(self) -> None:
+        if not all(0 <= (each or 0) < inf for each in (self.dollars, self.minutes)):
+            raise WipdeckError("a limit is a number, and not below 0")
 
 
 class RunRecord(Struct, frozen=True, kw_only=True):
@@ -63,6 +72,11 @@ class RunRecord(Struct, frozen=True, kw_only=True):
     @property
     def is_over(self) -> bool:
         return self.status in ("done", "cancelled")
+
+    @property
+    def standing(self) -> str:
+        """What there is to say of its status: its question, its outcome, or why it stopped."""
+        return self.query.title if self.query else self.outcome.name if self.outcome else self.note
 
 
 class Step(Struct, frozen=True, kw_only=True):

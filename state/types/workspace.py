@@ -103,9 +103,10 @@ class Proposal(Struct, frozen=True, kw_only=True):
 
 
 class Alert(Struct, frozen=True, kw_only=True):
-    """A pane's latest call for the user. It stays until seen or answered."""
+    """A pane's or a run's latest call for the user. It stays until seen or answered."""
 
-    pane: str
+    pane: str  # or the run's id
+    is_run: bool = False
     project: str
     name: str
     reason: Literal["waiting", "finished", "failed", "exited"]

@@ -33,6 +33,7 @@ MODULES = {
     "guard": "guard",
     "unslop": "unslop",
     "run": "runs",
+    "loop": "loop",
     "ask": "team",
     "roles": "team",
     "preset": "team",

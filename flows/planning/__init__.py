@@ -1,0 +1,1 @@
+"""Working out a plan with the user, and publishing it as tickets."""
