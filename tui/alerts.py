@@ -91,6 +91,8 @@ class Herald:
         if output:
             self._write(output)
 
-    @property
-    def farewell(self) -> str:
-        return RESTORE_TITLE if self._title else ""
+    def retire(self) -> None:
+        """Give the window its title back, and say no more."""
+        if self._title:
+            self._write(RESTORE_TITLE)
+        self._settings, self._title = Alerts(bell=False, title=False, desktop=False), ""

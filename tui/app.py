@@ -1,25 +1,21 @@
-"""The app: the bars around the stage, and what any view can ask of the workspace."""
+"""The app: the state of the workspace, and what any view can ask of it."""
 
 import asyncio
-import os
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from importlib import import_module
 from inspect import isawaitable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from msgspec.structs import replace
 from rich.color_triplet import ColorTriplet
 from textual import events
 from textual._context import active_message_pump
-from textual.app import App, ComposeResult, SuspendNotSupported
-from textual.binding import Binding, BindingType
+from textual.app import SuspendNotSupported
 from textual.dom import DOMNode
-from textual.filter import LineFilter
 from textual.notifications import SeverityLevel
 from textual.screen import Screen
-from textual.theme import Theme as TextualTheme
 from textual.widget import Widget
 
 from state.errors import Refused, WipdeckError
@@ -28,19 +24,19 @@ from state.types.text import printable
 from state.types.workspace import Seat, SubtaskRequest, Workspace
 from tui import problems
 from tui.alerts import Call, Herald, calls
-from tui.bars import HintLine, TopBar
+from tui.desk import Desk
 from tui.jobs import Jobs
 from tui.keymap import Keymap
 from tui.keys import KeyRouter
 from tui.layout import Layout
 from tui.live import Live
-from tui.part import Part, Value
+from tui.part import Value
 from tui.settings import Settings
 from tui.stage import Stage
 from tui.status import Status
-from tui.terminal.app import BackgroundKnown, TerminalApp
-from tui.themes import Paint, Theme
-from tui.views import SESSIONS, VIEWS
+from tui.themed import ThemedApp
+from tui.themes import Theme
+from tui.views import SESSIONS
 from tui.views.sessions import SessionsView
 from widgets.board import Board
 
@@ -51,66 +47,6 @@ Guide = Callable[[Workspace], str]
 
 MAX_TOAST_CHARACTERS = 600
 TOAST_SECONDS = {"information": 4, "warning": 8, "error": 10}
-ANSI = TextualTheme(
-    name="wipdeck",
-    ansi=True,
-    primary="ansi_blue",
-    secondary="ansi_cyan",
-    accent="ansi_blue",
-    warning="ansi_yellow",
-    error="ansi_red",
-    success="ansi_green",
-    foreground="ansi_default",
-    background="ansi_default",
-    variables={
-        "ansi-background": "ansi_default",
-        "ansi-foreground": "ansi_default",
-        "border": "ansi_blue",
-        "border-blurred": "ansi_bright_black",
-        "input-selection-foreground": "ansi_black",
-    },
-)
-
-
-class Desk(Part, Screen[None], inherit_bindings=False):
-    """The main screen. Its keys work without the prefix wherever a view leaves them free."""
-
-    AUTO_FOCUS = ""
-    BLANK = True  # its children cover it, so it need not be drawn
-    BINDINGS: ClassVar[list[BindingType]] = [
-        *(
-            Binding(view.key, f"app.view('{name}')", show=False, id=f"view.{name}")
-            for name, view in VIEWS.items()
-            if view.key
-        ),
-        Binding("tab", "focus_step(1)", "next part", show=False, id="view.next"),
-        Binding("shift+tab", "focus_step(-1)", "previous part", show=False, id="view.previous"),
-        Binding("q", "app.back", "back to the panes", show=False, id="view.back"),
-        Binding("colon", "app.palette", "palette", show=False, id="view.palette"),
-        Binding("question_mark", "app.help", "keys", id="view.help"),
-    ]
-
-    def compose(self) -> ComposeResult:
-        yield TopBar()
-        yield self.shell.stage
-        yield HintLine()
-
-    async def on_mount(self) -> None:
-        await self.shell.open_workspace()
-
-    async def on_resize(self) -> None:
-        await self.shell.stage.arrange_views()
-
-    def on_screen_resume(self) -> None:
-        self.shell.state_changed()
-
-    on_screen_suspend = on_screen_resume
-
-    def action_focus_step(self, step: int) -> None:
-        view = self.shell.stage.views[self.shell.layout.view]
-        chain = [each for each in self.focus_chain if view in each.ancestors_with_self]
-        if self.focused in chain:
-            self.set_focus(chain[(chain.index(self.focused) + step) % len(chain)])
 
 
 class Departure(NamedTuple):
@@ -121,7 +57,7 @@ class Departure(NamedTuple):
     visited: frozenset[tuple[str, float]] = frozenset()
 
 
-class Shell(TerminalApp, inherit_bindings=False):
+class Shell(ThemedApp, inherit_bindings=False):
     """With `connect`, it follows the host; without, it shows only what it is given."""
 
     CSS_PATH = "app.tcss"
@@ -142,11 +78,7 @@ class Shell(TerminalApp, inherit_bindings=False):
         guide: Guide | None = None,
         background: ColorTriplet | None = None,
     ) -> None:
-        super().__init__(ansi_color=True)
-        self.register_theme(ANSI)
-        self.set_reactive(App.theme, ANSI.name)  # assigning it would parse all CSS a second time
-        self.stylesheet.set_variables(self.get_css_variables())
-        self.animation_level = "none"
+        super().__init__(theme or {}, background)
         self.project, self.settings = project, settings or Settings()
         self.workspace, self.status = workspace or Workspace(), status or Status()
         self.layout = (layout or Layout()).holding([s.member.id for s in self.workspace.seats])
@@ -162,8 +94,6 @@ class Shell(TerminalApp, inherit_bindings=False):
         self.stage = Stage()
         self.desk = Desk()
         self._guide, self._connect, self._complaints = guide, connect, complaints
-        self._background = background
-        self._paint = self._paint_with(theme or {})
         self._event_loop: asyncio.AbstractEventLoop | None = None
         self._choices: Widget | None = None
 
@@ -176,6 +106,7 @@ class Shell(TerminalApp, inherit_bindings=False):
         self.set_keymap({id: ",".join(keys) or "unbound" for id, keys in changed})
 
     async def open_workspace(self) -> None:
+        self.lend_colours()
         await self.stage.arrange_views()
         for complaint in (*self._complaints, *self.keymap.mistakes()):
             self.notify(complaint, severity="warning")
@@ -184,7 +115,11 @@ class Shell(TerminalApp, inherit_bindings=False):
 
     def on_unmount(self) -> None:
         self.live.stop()
-        self.write_terminal(self.herald.farewell)
+
+    def exit(self, result: Any = None, return_code: int = 0, message: Any = None) -> None:
+        self.herald.retire()
+        self.give_colours_back()
+        super().exit(result, return_code, message)
 
     # What views ask for
 
@@ -245,10 +180,7 @@ class Shell(TerminalApp, inherit_bindings=False):
             with self.suspend():
                 try:
                     return program()
-                except (
-                    Exception,
-                    KeyboardInterrupt,
-                ) as error:  # `suspend` would not take the terminal back
+                except BaseException as error:  # `suspend` would not take the terminal back
                     failure = error
         except SuspendNotSupported:
             return program()
@@ -329,9 +261,6 @@ class Shell(TerminalApp, inherit_bindings=False):
     def watch_app_focus(self) -> None:
         self.state_changed()
 
-    def on_background_known(self, event: BackgroundKnown) -> None:
-        self.repaint(background=ColorTriplet(*event.rgb))
-
     def on_pane_view_mode_changed(self) -> None:
         self.redraw()
 
@@ -410,23 +339,6 @@ class Shell(TerminalApp, inherit_bindings=False):
             for child in screen.children:
                 if isinstance(child, Board):
                     child.redraw()
-
-    # Colours
-
-    def get_line_filters(self) -> list[LineFilter]:
-        return [self._paint]
-
-    def repaint(self, theme: Theme | None = None, background: ColorTriplet | None = None) -> None:
-        self._background = background or self._background
-        self._paint = self._paint_with(self._paint.theme if theme is None else theme)
-        for screen in self.screen_stack:
-            for widget in screen.walk_children(Widget, with_self=True):
-                widget.refresh()
-
-    def _paint_with(self, theme: Theme) -> Paint:
-        colour = not os.environ.get("NO_COLOR")
-        truecolor = self.console.color_system == "truecolor"
-        return Paint(theme, self._background, colour=colour, truecolor=truecolor)
 
     # Notices and errors
 

@@ -13,7 +13,8 @@ if TYPE_CHECKING:
     from tui.app import Shell
 
 PAUSE_SECONDS = 0.6
-HANDLER_PATIENCE_SECONDS = HOLD_SECONDS = 5.0
+# How long keys wait for a widget's handler, and for an action, before they go on regardless.
+HANDLER_SECONDS, ACTION_SECONDS = 1.0, 5.0
 
 Typed = events.Key | events.Paste
 
@@ -100,13 +101,13 @@ class KeyRouter:
         """Wait until a key has bubbled along `path`, and whatever it opened can take the next."""
         shell = self._shell
         for node in path:
-            await _caught_up(node)
+            await _caught_up(node, ACTION_SECONDS if node is shell else HANDLER_SECONDS)
         if held := self._held:
             self._held = None
-            await asyncio.wait([held], timeout=HOLD_SECONDS)
+            await asyncio.wait([held], timeout=ACTION_SECONDS)
         for _ in range(2):  # a dialog's answer may open another
-            await _caught_up(shell.screen)
-            await _caught_up(shell)
+            await _caught_up(shell.screen, ACTION_SECONDS)
+            await _caught_up(shell, ACTION_SECONDS)
 
 
 def _plain_name(event: events.Key) -> str:
@@ -116,7 +117,7 @@ def _plain_name(event: events.Key) -> str:
     return event.key
 
 
-async def _caught_up(node: MessagePump) -> None:
+async def _caught_up(node: MessagePump, patience: float) -> None:
     reached = asyncio.get_running_loop().create_future()
-    if node.call_later(reached.set_result, None):
-        await asyncio.wait([reached], timeout=HANDLER_PATIENCE_SECONDS)
+    if node.call_later(lambda: reached.set_result(None)):
+        await asyncio.wait([reached], timeout=patience)

@@ -24,7 +24,8 @@ from state.errors import WipdeckError
 from state.trust import needs_trust
 from state.types.panes import Pane
 from state.types.project import Project
-from state.types.workspace import Member, Message, Seat, Workspace
+from state.types.sessions import SessionNode
+from state.types.workspace import Message, Seat, Workspace
 from tui.jobs import keep_watching
 from tui.layout import LAYOUTS
 from tui.terminal.link import HostLost
@@ -56,7 +57,7 @@ class Live:
         self._stop = threading.Event()
         self._trees: SessionTrees | None = None
         self._timers: dict[str, Timer] = {}
-        self._read_stores_until = 0.0
+        self._read_until: dict[str, float] = {}  # by pane, whose store may still be changing
         self._settled = False
         self._linking: asyncio.Task[None] | None = None
         self._closing: set[str] = set()
@@ -81,7 +82,7 @@ class Live:
         gc.enable()
         self.save_layout()
         keep_watching(shell, self._folders, self._files_changed, self._stop)
-        self._stores_changed()
+        self._stores_changed(seat.member.id for seat in shell.workspace.seats)
         self.records_changed()  # whatever came between the first read and following the host
         shell.set_interval(AGE_SECONDS, self._redraw_ages)
         shell.desk.job(self._warm_up, group="warm")
@@ -152,7 +153,7 @@ class Live:
         before, self._panes = self._panes, now
         if now != before:
             self._show(self._shell.workspace)
-            self._stores_changed()
+            self._stores_changed(id for id, pane in now.items() if pane != before.get(id))
         if now.keys() != before.keys():
             self.records_changed()
 
@@ -179,8 +180,8 @@ class Live:
         for message in ended:
             if any(message.id == each.id for each in before.messages):
                 self._shell.act("inbox.tell_outcome", message)
-        if [seat.member for seat in before.seats] != [seat.member for seat in workspace.seats]:
-            self._stores_changed()
+        old, new = ({s.member.id: s.member for s in each.seats} for each in (before, workspace))
+        self._stores_changed(id for id in old | new if old.get(id) != new.get(id))
         if self._settled:
             self._read_project()
 
@@ -215,31 +216,37 @@ class Live:
 
     # The harnesses' stores
 
-    def _stores_changed(self) -> None:
-        self._read_stores_until = time.monotonic() + STORE_TRAIL_SECONDS
-        if self._settled:
+    def _stores_changed(self, panes: Iterable[str]) -> None:
+        changed = dict.fromkeys(panes, time.monotonic() + STORE_TRAIL_SECONDS)
+        self._read_until |= changed
+        if changed and self._settled:
             self._read_stores()
 
     def _read_stores(self) -> None:
-        members = [seat.member for seat in self._shell.workspace.seats]
-        if any(member.session_id for member in members) or self._shell.status.families:
-            self._shell.desk.job(
-                partial(self._families, members), self._stores_read, group="stores"
-            )
+        shell = self._shell
+        due = {s.member.id for s in shell.workspace.seats if s.state == "working"}
+        if due := due | self._read_until.keys():
+            read = partial(self._families, due, shell.status.families)
+            shell.desk.job(read, partial(self._stores_read, time.monotonic()), group="stores")
 
-    def _families(self, members: list[Member]) -> dict[str, Any]:
-        from flows.sessions import SessionTrees
+    def _families(self, due: set[str], known: dict[str, SessionNode]) -> dict[str, Any]:
+        """Only those that are due, or new, are read."""
+        project = self._shell.project
+        members = [each for each in MEMBERS.all(project.key) if each.session_id]
+        parents = {seat.member.id for seat in self._shell.workspace.seats}
+        members = [each for each in members if not each.closed or each.parent in parents]
+        kept = {m.id: known[m.id] for m in members if m.id in known and m.id not in due}
+        if unread := [each for each in members if each.id not in kept]:
+            from flows.sessions import SessionTrees
 
-        project, ids = self._shell.project, {member.id for member in members}
-        closed = tuple(m for m in MEMBERS.all(project.key) if m.closed and m.parent in ids)
-        self._trees = self._trees or SessionTrees(project)
-        return {"families": self._trees.read([*members, *closed]), "closed": closed}
+            self._trees = self._trees or SessionTrees(project)
+            kept |= self._trees.read(unread)
+        return {"families": kept, "closed": tuple(each for each in members if each.closed)}
 
-    def _stores_read(self, found: dict[str, Any]) -> None:
+    def _stores_read(self, asked_at: float, found: dict[str, Any]) -> None:
         self._shell.change_status(**found)
-        busy = any(seat.state == "working" for seat in self._shell.workspace.seats)
-        if busy or time.monotonic() < self._read_stores_until:
-            self._soon("stores", STORE_SECONDS, self._read_stores)
+        self._read_until = {id: at for id, at in self._read_until.items() if at > asked_at}
+        self._soon("stores", STORE_SECONDS, self._read_stores)
 
     # The project's files
 

@@ -72,6 +72,18 @@ def load_theme(name: str, settings: Settings) -> Theme:
     return {slot: ColorTriplet(*bytes.fromhex(code.lstrip("#"))) for slot, code in colours.items()}
 
 
+def terminal_colours(theme: Theme) -> tuple[str, str]:
+    """What gives the terminal, and so the panes, the theme's colours; and what undoes that."""
+    slots = {"foreground": ("10", "110"), "background": ("11", "111")}
+    slots |= {ink: (f"4;{at}", f"104;{at}") for at, ink in enumerate(INKS + BRIGHT_SLOTS)}
+    setting = undoing = ""
+    for slot, (code, reset) in slots.items():
+        if colour := theme.get(slot):
+            setting += f"\x1b]{code};rgb:{bytes(colour).hex('/')}\x1b\\"
+            undoing += f"\x1b]{reset}\x1b\\"
+    return setting, undoing
+
+
 class Paint(LineFilter):
     """Applies a theme, and fits the palette's tints to the background."""
 

@@ -88,7 +88,9 @@ def draw(line: Line, width: int) -> Row:
     if width >= WITH_AGE:
         right.append(Span(f"{age(branch.session.updated_at) if branch.session else '':>4}", MUTED))
     if width >= WITH_COST:
-        right.append(Span(f"{money(branch.totals.cost, branch.totals.cost_is_estimate):>8}", MUTED))
+        right.append(
+            Span(f" {money(branch.totals.cost, branch.totals.cost_is_estimate):>7}", MUTED)
+        )
     name = one_line(branch.name)
     room = width - width_of([*lead, *after, *right])
     if room < min(len(name), SHORTEST_NAME) and branch.note.style == MUTED:
@@ -111,9 +113,9 @@ def figures(branch: Branch, width: int) -> list[Row]:
     state = Span(one_line(detail) or branch.state, STATE_MARKS[branch.state][1])
     when = age(session.updated_at) if session else ""
     rows: list[Row] = [spread([state], [Span(f" {when}", MUTED)], width)]
-    harness = session.harness if session else seat and seat.member.harness
+    harness = session.harness if session else seat.member.harness if seat else ""
     model = (session and session.model) or (seat and seat.member.model) or ""
-    rows.append([Span(f"{harness} ", MUTED), Span(one_line(model.rpartition("/")[2]))])
+    rows.append([Span(f"{harness:<7} ", MUTED), Span(one_line(model.rpartition("/")[2]))])
     if session:
         rows += _usage(branch, session, width)
         rows += [[Span(one_line(session.problem), BAD)]] if session.problem else []

@@ -9,9 +9,10 @@ import msgspec
 import pytest
 
 from harness.host.key_names import key_names
-from tests.support.snapshots import drive, make_app, press, screen_text, see
+from tests.support.snapshots import drive, make_app, press, screen_text, see, settle
 from tests.tui.scenery import busy_workspace
-from tui.app import Desk, Shell
+from tui.app import Shell
+from tui.desk import Desk
 from tui.keymap import COMMANDS, Keymap
 from tui.settings import Settings
 from tui.themes import SLOTS, load_theme, theme_names
@@ -100,3 +101,22 @@ def test_changed_keys_work_and_show_in_the_hints_the_help_and_the_palette():
         await see(pilot, "f3", "After ^b")
 
     drive(app, script)
+
+
+@pytest.mark.parametrize("scene", [dict, busy_workspace], ids=["empty", "busy"])
+def test_no_command_faults_whatever_is_open(scene):
+    """These panes have no host, store or harness, so each command must refuse in plain words."""
+    app = make_app(**scene())
+    starting = ("panes.shell", "panes.split_right", "panes.split_down", "panes.attach")
+    actions = [b.action for b in ALL if b.action not in starting and not b.action.startswith("app")]
+
+    async def script(pilot):
+        for action in actions:
+            app.call_later(app.perform, action)
+            await settle(pilot)
+            if app.screen is not app.desk:
+                await press(pilot, "escape")
+            assert (app.screen, app.faults) == (app.desk, []), action
+            app.clear_notifications()
+
+    drive(app, script, (80, 24))

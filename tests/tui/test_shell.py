@@ -5,11 +5,13 @@ from msgspec.structs import replace
 from textual.app import ComposeResult
 from textual.binding import Binding
 
+from flows.delivery import MESSAGES, record
 from flows.proposals import PROPOSALS
 from flows.revision import revise_handoff
 from state.errors import Refused, WipdeckError
 from state.plans.handoffs import create_handoff, pending_handoffs
 from state.project import find_project
+from state.types.sessions import Entry, Transcript
 from state.types.workspace import Proposal, Workspace
 from tests.support.snapshots import (
     both_sizes,
@@ -22,7 +24,7 @@ from tests.support.snapshots import (
     see,
     settle,
 )
-from tests.tui.scenery import alert, busy_app, seat
+from tests.tui.scenery import alert, busy_app, seat, session
 from tui.dialogs import Area, Form
 from tui.layout import Layout, Split
 from tui.settings import Settings
@@ -152,6 +154,44 @@ def test_a_proposed_command_waits_through_enter_and_can_be_declined():
         assert PROPOSALS.all() == [proposal]
         await press(pilot, "^", "a", "d")
         assert PROPOSALS.all() == []
+
+    drive(app, script)
+
+
+def test_an_unconfirmed_message_offers_its_cause_and_is_confirmed_by_a_key():
+    agent = seat("a")
+    fields = {"status": "unconfirmed", "needs_user": True, "typed_at": 1.0}
+    message = replace(record(agent.member, "hello"), note="was not found in the store", **fields)
+    MESSAGES.put(message.project, message.id, message)
+    app = make_app(workspace=Workspace(seats=(agent,), messages=(message,)))
+
+    async def script(pilot):
+        await see(pilot, "1 needs you", "A message was not found in the store")
+        await press(pilot, "^", "full_stop")
+        await see(pilot, "it may arrive twice")
+        await press(pilot, "c")
+
+    drive(app, script)
+    assert MESSAGES.get(message.project, message.id).status == "delivered"
+
+
+def test_a_code_block_of_the_last_turn_is_copied_exactly(monkeypatch):
+    said = [
+        ("assistant", "```\nold\n```"),
+        ("user", "again"),
+        ("assistant", "1. First:\n   ```py\n   if x:\n   \tgo()  \n   ```"),
+        ("tool", "ran it"),
+        ("assistant", "~~~sh\nmake\n~~~"),
+    ]
+    stored = Transcript(session("s"), tuple(Entry(kind=kind, text=text) for kind, text in said))
+    monkeypatch.setattr("flows.replies.transcript_of", lambda _: stored)
+    app = make_app(workspace=Workspace(seats=(seat("a"),)))
+
+    async def script(pilot):
+        await press(pilot, "^", "Y", "enter")
+        assert app.clipboard == "if x:\n\tgo()  "
+        await press(pilot, "^", "y")
+        assert app.clipboard == "~~~sh\nmake\n~~~"
 
     drive(app, script)
 

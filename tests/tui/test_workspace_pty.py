@@ -228,8 +228,47 @@ def test_the_form_suggests_what_the_project_knows(sandbox):
     terminal = sandbox.terminal()
     terminal.wait_for("Nothing is open")
     terminal.send(f"{PREFIX}ntotals{TAB}Fix how invoices round")
+    terminal.wait_for("Fix how invoices round")
     click(terminal, "Rounding")
     terminal.wait_for("[x]")
     terminal.send(ENTER)
     terminal.wait_for("I follow a script")
     assert "half to even" in agent.prompts("totals")[0]
+
+
+def test_a_subtask_in_a_worktree_is_made_and_removed_by_keys(sandbox):
+    agent = StandIn(sandbox)
+    terminal = sandbox.terminal()
+    terminal.wait_for("Nothing is open")
+    terminal.send(f"{PREFIX}naside{TAB}hello")
+    terminal.wait_for("hello")
+    click(terminal, "a branch and a worktree")
+    terminal.wait_for("[x]")
+    terminal.send(ENTER)
+    terminal.wait_for("I follow a script")
+    directory = agent.member("aside").directory
+    assert directory in sandbox.git("worktree", "list").split("\n")[1]
+    terminal.send(f"{PREFIX}xw")
+    terminal.wait_for("Nothing is open")
+    wait_until(lambda: not os.path.exists(directory))
+
+
+def test_a_host_that_dies_under_an_open_workspace_is_replaced_on_a_key(sandbox):
+    terminal = sandbox.terminal()
+    terminal.wait_for("Nothing is open")
+    terminal.send(f"{PREFIX}techo $((6*7))th{ENTER}")
+    terminal.wait_for("42th")
+    os.kill(sandbox.host_pid(), signal.SIGKILL)
+    terminal.wait_for("shell is not running")
+    terminal.send(f"{ENTER}echo $((7*8))th{ENTER}")
+    terminal.wait_for("56th")
+
+
+def test_a_theme_lends_the_terminal_its_colours_until_the_workspace_is_left(sandbox):
+    sandbox.configure('theme = "mine"\n[themes.mine]\nbackground = "#FDF6E3"')
+    terminal = sandbox.terminal()
+    terminal.wait_for("Nothing is open")
+    assert b"\x1b]11;rgb:fd/f6/e3\x1b\\" in terminal.output
+    terminal.prefixed("q")
+    assert terminal.wait_exit() == 0
+    assert b"\x1b[23;2t\x1b]111\x1b\\" in terminal.output

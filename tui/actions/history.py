@@ -1,16 +1,17 @@
 """What can be done with a conversation: read, copy from, fork, carry on, reload, restore."""
 
 from asyncio import to_thread
-from collections.abc import Iterator
 from functools import partial
 
-from flows.members import transcript_of
+from msgspec.structs import replace
+
+from flows.members import MEMBERS, transcript_of
+from flows.replies import last_code_blocks, last_replies
 from flows.restore import Restored, restart_pane, restore_panes
 from flows.subtasks import pick_up
 from state.errors import Refused, WipdeckError
-from state.types.markdown import fences
 from state.types.sessions import Listing, Session
-from state.types.workspace import Kind, Member, Seat
+from state.types.workspace import Kind, Seat
 from tui.actions import current_agent, current_seat
 from tui.dialogs import Choice, Choose, Confirm, Menu, Option
 from tui.part import Part
@@ -34,37 +35,13 @@ def transcript(part: Part) -> None:
     part.ask(TranscriptPage(_session_id(part)))
 
 
-def _last_reply(member: Member) -> list[str]:
-    """What the model said in the last turn in which it said anything."""
-    found, said = transcript_of(member), []
-    for entry in reversed(found.entries if found else ()):
-        if entry.kind == "assistant" and entry.text.strip():
-            said.append(entry.text)
-        elif entry.kind == "user" and said:
-            break
-    if not said:
-        raise Refused(f"{member.name} has no stored reply yet.")
-    return said[::-1]
-
-
 def copy_reply(part: Part) -> None:
-    read = partial(_last_reply, current_agent(part).member)
+    read = partial(last_replies, current_agent(part).member)
     part.job(read, lambda said: part.shell.copy_to_clipboard(said[-1]))
 
 
-def _code_blocks(text: str) -> Iterator[tuple[str, str]]:
-    """The language and code of each, less the indent of its fence."""
-    lines = text.split("\n")
-    for start, end, language in fences(lines):
-        indent = lines[start][: -len(lines[start].lstrip())]
-        yield language, "\n".join(line.removeprefix(indent) for line in lines[start + 1 : end])
-
-
 async def copy_code(part: Part) -> None:
-    said = await to_thread(_last_reply, current_agent(part).member)
-    blocks = [block for text in said for block in _code_blocks(text)]
-    if not blocks:
-        raise Refused("The last reply has no code block.")
+    blocks = await to_thread(last_code_blocks, current_agent(part).member)
     if len(blocks) == 1:
         part.shell.copy_to_clipboard(blocks[0][1])
         return
@@ -78,22 +55,30 @@ async def copy_code(part: Part) -> None:
 def past_sessions(part: Part) -> None:
     from flows.sessions import list_sessions
 
+    project = part.project
     dialog: Choose[Session] = Choose("Past sessions", [], empty=" Reading the stores…")
     names = {seat.member.session_id: seat.member.name for seat in part.shell.workspace.seats}
+
+    def read() -> Listing:
+        """Subtasks, but not subagents, which no harness can carry on."""
+        listing = list_sessions(project)
+        ours = {member.session_id for member in MEMBERS.all(project.key)}
+        sessions = [each for each in listing.sessions if not each.parent_id or each.id in ours]
+        return replace(listing, sessions=sessions)
 
     def listed(listing: Listing) -> None:
         dialog.empty = " This project has no stored session."
         choices = []
         for each in listing.sessions:
-            detail = f"{f'in {names[each.id]}  ' if each.id in names else ''}{each.harness}"
-            title = f"{'└ ' if each.parent_id else ''}{each.title or each.id}"
-            choices.append(Choice(title, each, f"{detail} {age(each.updated_at):>4}"))
+            holder = f"open in {names[each.id]}" if each.id in names else ""
+            detail = " · ".join(filter(None, (holder, each.harness, age(each.updated_at))))
+            choices.append(Choice(each.title or each.id, each, detail))
         dialog.offer(choices)
         for problem in listing.problems[:3]:
             part.toast(problem, "warning")
 
     part.ask(dialog, partial(offer_session, part))
-    part.job(partial(list_sessions, part.project), listed, group="past")
+    part.job(read, listed, group="past")
 
 
 def offer_session(part: Part, session: Session) -> None:

@@ -106,7 +106,7 @@ def choose_theme(part: Part) -> None:
     settings = part.shell.settings
 
     def use(name: str) -> None:
-        part.shell.repaint(load_theme(name, settings))
+        part.shell.use_theme(load_theme(name, settings))
         part.toast(f'To keep it, set theme = "{name}" in config.toml.')
 
     part.ask(Choose("Theme", [Choice(name, name) for name in theme_names(settings)]), use)

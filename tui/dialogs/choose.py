@@ -11,7 +11,7 @@ from textual.binding import Binding, BindingType
 from textual.widgets import Input
 
 from state.types.text import one_line
-from tui.dialogs.base import Answer, Dialog
+from tui.dialogs.base import SHORT_ROWS, TINY_ROWS, Answer, Dialog
 from tui.dialogs.fields import TextLine
 from widgets.board import Board, Row, Span, clickable, shortened, spread, tinted
 from widgets.palette import CURSOR, MUTED, PLAIN
@@ -72,7 +72,6 @@ class Choices(Board):
 class Choose(Dialog[Answer]):
     """Answers with the value of the choice."""
 
-    DEFAULT_CSS = "Choose Choices { max-height: 60vh; }"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter", "choose", "choose", id="choose.choose", priority=True),
         Binding("down,ctrl+n,tab", "move(1)", "down", show=False, id="choose.down"),
@@ -99,16 +98,27 @@ class Choose(Dialog[Answer]):
         chosen = [choice.value for choice in self.found[self.cursor : self.cursor + 1]]
         self.choices, self.found = choices, matching(choices, self._filter.value)
         self.cursor = next((i for i, each in enumerate(self.found) if each.value in chosen), 0)
-        self._list.styles.height = max(1, min(len(choices), MOST_ROWS))
+        self._fit()
+
+    def _fit(self) -> None:
+        height = self.app.size.height
+        room = height - (3 if height < TINY_ROWS else 4 if height < SHORT_ROWS else 7)
+        self._list.styles.height = rows = max(1, min(len(self.choices), MOST_ROWS, room))
         self._list.redraw()
+        for box in self.query("#box"):
+            overflows = len(self.found) > rows
+            box.border_subtitle = f"{self.cursor + 1} of {len(self.found)}" if overflows else ""
+
+    def on_resize(self) -> None:
+        self._fit()
 
     def on_input_changed(self, event: Input.Changed) -> None:
         self.found, self.cursor = matching(self.choices, event.value), 0
-        self._list.redraw()
+        self._fit()
 
     def action_move(self, step: int) -> None:
         self.cursor = max(0, min(self.cursor + step, len(self.found) - 1))
-        self._list.redraw()
+        self._fit()
 
     def action_choose(self) -> None:
         if self.found:

@@ -69,12 +69,12 @@ class TextBox(TextArea):
 
 
 class Switch(Board, can_focus=True):
-    """One of a few options, side by side."""
+    """One of a few options, side by side. A letter goes to the next that starts with it."""
 
     DEFAULT_CSS = "Switch { height: 1; width: 1fr; }"
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("right,l,space", "step(1)", "change", id="pick.next"),
-        Binding("left,h", "step(-1)", "change back", show=False, id="pick.previous"),
+        Binding("right,space", "step(1)", "change", id="pick.next"),
+        Binding("left", "step(-1)", "change back", show=False, id="pick.previous"),
     ]
 
     def __init__(self, options: Sequence[str], index: int) -> None:
@@ -92,6 +92,13 @@ class Switch(Board, can_focus=True):
             (i for i in range(self.index) if width_of(row[i : self.index + 1]) < width), self.index
         )
         return [clipped(row[first:], width)]
+
+    def on_key(self, event: events.Key) -> None:
+        letter, count = (event.character or "").casefold(), len(self.options)
+        for step in range(1, count + 1) if letter.isalnum() else ():
+            if self.options[(self.index + step) % count].casefold().startswith(letter):
+                self.action_step(step)
+                return
 
     def action_step(self, step: int) -> None:
         self.index = (self.index + step) % max(1, len(self.options))
@@ -131,7 +138,7 @@ class Field(Widget):
     DEFAULT_CSS = """
     Field { layout: horizontal; height: auto; }
     Field > .label { text-style: dim; }
-    Field:focus-within > .label { text-style: bold; color: ansi_blue; }
+    Field > .label.-current { text-style: bold; color: ansi_blue; }
     Field > TextBox { height: auto; min-height: 4; max-height: 35vh; }
     """
 
@@ -143,6 +150,12 @@ class Field(Widget):
     def compose(self) -> ComposeResult:
         yield self.caption
         yield self.control
+
+    def on_descendant_focus(self) -> None:
+        self.caption.add_class("-current")
+
+    def on_descendant_blur(self) -> None:
+        self.caption.remove_class("-current")
 
     @property
     def value(self) -> str | bool:

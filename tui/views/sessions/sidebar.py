@@ -22,13 +22,13 @@ ROWS_KEPT_FOR_TREE = 8
 
 
 class Foot(Part, Board):
-    DEFAULT_CSS = "Foot { height: auto; padding: 0 1; }"
+    DEFAULT_CSS = "Foot { height: auto; padding: 0 1 1 1; }"
 
     branch: Branch | None = None
 
     def rows(self, width: int) -> list[Row]:
         parts = [figures(self.branch, width) if self.branch else [], self._task_rows(width)]
-        room = self.shell.size.height - ROWS_KEPT_FOR_TREE - 2
+        room = self.shell.size.height - ROWS_KEPT_FOR_TREE - 3
         parts[0] = parts[0][: max(0, room - len(parts[1]) - 2)]
         rule = [Span("─" * width, MUTED)]
         return [row for part in parts if part and room > len(part) for row in (rule, *part)]
@@ -45,6 +45,7 @@ class Foot(Part, Board):
 
     def update(self, branch: Branch | None) -> None:
         self.branch = branch
+        self.display = self.shell.size.height > ROWS_KEPT_FOR_TREE + 3
         self.redraw()
 
 
