@@ -15,7 +15,8 @@ MAX_LOG_BYTES = 1 << 20
 
 
 def main() -> None:
-    folder = host_folder()
+    folder = Path(host_folder())
+    folder.mkdir(parents=True, exist_ok=True)
     folder.chmod(0o700)
     os.chdir(folder)  # so that the socket binds by a short path
     lock = os.open(LOCK, os.O_RDWR | os.O_CREAT, 0o600)

@@ -2,32 +2,36 @@
 
 import os
 import socket
-from pathlib import Path
-
-from state.paths import state_dir
 
 SOCKET, LOCK, LOG = "host.sock", "host.pid", "host.log"
 # In every pane: a pipe that takes one status report a line.
 STATUS_VARIABLE = "WIPDECK_STATUS"
 
 
-def host_folder() -> Path:
-    """One per machine, since a home folder may be shared between several."""
+def _machine_name() -> str:
+    """Each machine has a folder of its own, since a home may be shared between several."""
     # Only the first label: the domain changes with the network that a laptop is on.
-    return state_dir("host", os.uname().nodename.partition(".")[0] or "localhost")
+    return os.uname().nodename.partition(".")[0] or "localhost"
 
 
-def fits_socket(path: Path) -> bool:
+def host_folder() -> str:
+    """Worked out without `state.paths`, whose imports would be a third of `attach`'s start."""
+    states = os.environ.get("XDG_STATE_HOME", "")
+    states = states if os.path.isabs(states) else os.path.expanduser("~/.local/state")
+    return os.path.join(states, "wipdeck", "host", _machine_name())
+
+
+def fits_socket(path: str | os.PathLike[str]) -> bool:
     return len(os.fsencode(path)) < 104
 
 
 def dial(connection: socket.socket) -> None:
-    path = host_folder() / SOCKET
+    path = os.path.join(host_folder(), SOCKET)
     if fits_socket(path):
-        connection.connect(str(path))
+        connection.connect(path)
         return
     from tempfile import TemporaryDirectory
 
     with TemporaryDirectory(dir="/tmp") as short:  # $TMPDIR may be as long as the home
-        Path(short, SOCKET).symlink_to(path)
+        os.symlink(path, f"{short}/{SOCKET}")
         connection.connect(f"{short}/{SOCKET}")

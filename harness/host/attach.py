@@ -6,7 +6,7 @@ import signal
 import socket
 import termios
 import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from harness.host.address import dial
@@ -25,14 +25,15 @@ from harness.host.raw_mode import enter_raw_mode, terminal_size
 from harness.process import PANE_VARIABLE
 from state.errors import WipdeckError
 
+PREFIX_DELAY_SECONDS = 0.1  # less than a person's reaction time
 _SIGNALS = (signal.SIGWINCH, signal.SIGHUP, signal.SIGTERM)
 
 
 def attach(pane: str, prefixes: Iterable[str]) -> str:
     """Show the pane until the user leaves it. Returns why it ended, if not by their wish.
 
-    `pane` is an id, or a name in the project around the working directory. `prefixes` is read
-    once the pane is on screen, so it may be slow to produce.
+    `pane` is an id, or a name in the project around the working directory. An iterator of
+    `prefixes` may be slow, since it is read just after the pane is on screen.
     """
     if not (os.isatty(0) and os.isatty(1)):
         raise WipdeckError("attach needs a terminal; `wipdeck pane read` prints a pane's text")
@@ -80,7 +81,10 @@ class _Relay:
 
     def _relay(self, signals: socket.socket, prefixes: Iterable[str]) -> str:
         ending = self._show()
-        threading.Thread(target=self._send_prefixes, args=(prefixes,), daemon=True).start()
+        if isinstance(prefixes, Iterator):
+            threading.Timer(PREFIX_DELAY_SECONDS, self._send_prefixes, [prefixes]).start()
+        else:
+            self._send_prefixes(prefixes)
         while ending is None:
             ready = select.select([0, self._host.fileno(), signals.fileno()], [], [])[0]
             if 0 in ready:

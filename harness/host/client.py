@@ -1,5 +1,6 @@
 """The blocking client of the host, for commands, the keeper and worker threads."""
 
+import os
 import socket
 import time
 from collections import deque
@@ -13,6 +14,7 @@ from harness.host.protocol import VERSION, Call, Event, Follow, Hello, Reply, Re
 from harness.host.wire import hello, host_decoder, pack, result_of
 from harness.process import python_module
 from state.errors import WipdeckError
+from state.paths import state_dir
 from state.types.panes import Pane
 
 PATIENCE = 30.0  # seconds for the host to start, or to answer
@@ -47,7 +49,6 @@ class Host:
     @classmethod
     def connect(cls, companion: list[str] | None = None) -> Self:
         """Reach the host. With `companion`, start one that runs it if there is none."""
-        folder = host_folder()
         deadline = time.monotonic() + PATIENCE
         while True:
             connection = socket.socket(socket.AF_UNIX)
@@ -62,7 +63,7 @@ class Host:
                 connection.close()
                 raise
             if time.monotonic() > deadline or not _start(companion):
-                raise WipdeckError(f"the pane host did not start; see {folder / LOG}")
+                raise WipdeckError(f"the pane host did not start; see {host_folder()}/{LOG}")
 
     def call(self, request: Request[Result]) -> Result:
         self._calls += 1
@@ -109,7 +110,7 @@ class Host:
 
     def _answer(self) -> bytearray:
         if (body := self._receive(PATIENCE)) is None:
-            raise WipdeckError(f"the pane host does not answer; see {host_folder() / LOG}")
+            raise WipdeckError(f"the pane host does not answer; see {host_folder()}/{LOG}")
         return body
 
     def _receive(self, timeout: float | None) -> bytearray | None:
@@ -145,7 +146,9 @@ def _start(companion: list[str]) -> bool:
     """Returns once a socket listens, or another host is seen to hold the lock."""
     import subprocess
 
-    with (host_folder() / LOG).open("ab") as log:
+    state_dir()  # made private
+    os.makedirs(host_folder(), 0o700, exist_ok=True)
+    with open(f"{host_folder()}/{LOG}", "ab") as log:
         return not subprocess.call(
             python_module("harness.host", *companion),
             stdin=subprocess.DEVNULL,

@@ -8,9 +8,12 @@ from pyghostty.core import init_sized, read_buf
 
 from state.types.frames import Colours
 
-HISTORY_LINES = 10_000
-# Rows are dropped a page at a time, so the limit leaves room for one.
-_KEPT_LINES = HISTORY_LINES + 1_200
+HISTORY_ROWS = 10_000
+_KEPT_ROWS = HISTORY_ROWS + 1_200  # they are dropped a page at a time
+# Under a limit in rows libghostty allocates each page anew, and under one in bytes it reuses them,
+# which is six times faster. So a flood gets the second, unless that holds too few of its rows.
+_FLOOD_BYTES, _FLOOD_READ_BYTES = 2 << 20, 1000
+_HISTORY_BYTES_PER_COLUMN, _HISTORY_SPARE_BYTES = 100_000, 1 << 20
 MAX_CLIPBOARD_BYTES = 8 << 20
 CELL_PIXELS = (8, 16)
 
@@ -21,11 +24,12 @@ _NAME = ffi.new("uint8_t[]", list(b"wipdeck"))
 
 class Emulator(Terminal):  # type: ignore[misc]
     def __init__(self, cols: int, rows: int, colours: Colours) -> None:
-        super().__init__(cols, rows, scrollback=_KEPT_LINES)
+        super().__init__(cols, rows)
         self.handle = self._t[0]
         self.colours = colours
         self._callbacks: list[Any] = []
-        self._set("SCROLLBACK_MAX_BYTES", ffi.NULL)
+        self._flooded = 0
+        self._reuses_pages, self._may_reuse_pages = False, True
         self._set("CLIPBOARD_WRITE_MAX_BYTES", ffi.new("size_t*", MAX_CLIPBOARD_BYTES))
         self._set("CONTINUATION_MAX_BYTES", ffi.new("size_t*", 4096))
         # No frame can carry an image, so no program is told that one would be shown.
@@ -39,8 +43,28 @@ class Emulator(Terminal):  # type: ignore[misc]
         self._on("XTVERSION", "Xtversion", lambda: {"ptr": _NAME, "len": len(_NAME)})
         self._on("SIZE", "Size", self._tell_size)
         self._on("COLOR_SCHEME", "ColorScheme", self._tell_scheme)
-        self.resize(cols, rows, *CELL_PIXELS)
+        self.resize(cols, rows)
         self.set_colours(colours)
+
+    def feed(self, data: bytes) -> None:
+        super().feed(data)
+        self._flooded = self._flooded + len(data) if len(data) >= _FLOOD_READ_BYTES else 0
+        if self._reuses_pages or self._flooded > _FLOOD_BYTES:
+            rows = self.history_rows  # next to none if it was cleared, or on the alternate screen
+            if self._reuses_pages and self.size[1] < rows < HISTORY_ROWS:
+                self._may_reuse_pages = False
+            if (reuse := rows >= HISTORY_ROWS and self._may_reuse_pages) != self._reuses_pages:
+                self._limit_history(by_bytes=reuse)
+
+    def resize(self, cols: int, rows: int) -> None:
+        self._limit_history(by_bytes=False)
+        super().resize(cols, rows, *CELL_PIXELS)
+
+    def _limit_history(self, *, by_bytes: bool) -> None:
+        self._reuses_pages = by_bytes
+        size = ffi.new("size_t*", self.size[0] * _HISTORY_BYTES_PER_COLUMN + _HISTORY_SPARE_BYTES)
+        self._set("SCROLLBACK_MAX_BYTES", size if by_bytes else ffi.NULL)
+        self._set("SCROLLBACK_MAX_LINES", ffi.NULL if by_bytes else ffi.new("size_t*", _KEPT_ROWS))
 
     def on_bell(self, then: Callable[[], None]) -> None:
         self._on("BELL", "Bell", then)

@@ -11,7 +11,7 @@ from pyghostty import UnknownSequence
 
 from harness.host.address import STATUS_VARIABLE
 from harness.host.draft import ENTER, Draft
-from harness.host.emulator import CELL_PIXELS, THEME_REPORTS, Emulator
+from harness.host.emulator import THEME_REPORTS, Emulator
 from harness.host.encoder import encode
 from harness.host.grid import Grid
 from harness.host.input_parser import InputParser
@@ -34,8 +34,8 @@ SETTLE_SECONDS = 1.5
 BURST_SECONDS = 0.1  # a burst of drawing, bells or copies is announced once
 HOLD_SECONDS = 1.0  # for a synchronized frame that never ends
 PASTE_SECONDS = 0.06  # between a prompt and its Enter, so that they are two reads
-# While the user types, a hidden pane's flood is slowed to about 1 MB/s, to leave them a core.
-TYPING_SECONDS, FLOOD_READ_BYTES, REST_SECONDS = 0.5, 512, 0.003
+# While the user types, a hidden pane's flood is slowed, to leave them a core.
+TYPING_SECONDS, FLOOD_READ_BYTES, SLOWED_BYTES_PER_SECOND = 0.5, 512, 1 << 20
 MAX_UNREAD_INPUT = 256 << 20
 MAX_UNREAD_REPLIES = 1 << 20
 TERMINAL_VARIABLES = {"TERM": "xterm-256color", "TERM_PROGRAM": "wipdeck"}
@@ -135,7 +135,7 @@ class LivePane:
         if size != self.size:
             self.size, self._held = size, False
             self._program.resize(*size)
-            self.emulator.resize(*size, *CELL_PIXELS)
+            self.emulator.resize(*size)
             self._disturb()
             self._publish(cols=size[0], rows=size[1])
 
@@ -234,7 +234,7 @@ class LivePane:
         for viewer in self.viewers:
             viewer.printed(data)
         if len(data) > FLOOD_READ_BYTES and self._is_in_the_way():
-            self._program.rest(REST_SECONDS)
+            self._program.rest(len(data) / SLOWED_BYTES_PER_SECOND)
         if self._status.watches_screen:
             self._look.within(0.05)
         if self._draw_awaited:

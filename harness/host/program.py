@@ -12,6 +12,8 @@ from state.errors import WipdeckError
 
 _IUTF8 = 0x4000  # the same on Linux and macOS; termios names it from Python 3.13
 _READ_BYTES = 1 << 16
+# A PTY gives at most 4 kB a read, and 1 kB on macOS. After that much, more is likely to wait.
+_FULL_READ_BYTES, _READS_A_TURN = 1000, 12
 
 
 class Program:
@@ -79,18 +81,24 @@ class Program:
         self._unsent.clear()
 
     def _read(self) -> bool:
-        """One read a turn of the loop, so that a flood cannot delay other panes."""
+        """A bounded amount a turn of the loop, so that a flood cannot delay other panes."""
+        parts = [self._read_once()]
+        while len(parts[-1]) >= _FULL_READ_BYTES and len(parts) < _READS_A_TURN:
+            parts.append(self._read_once())
+        if parts[0]:
+            self._on_output(b"".join(parts))
+        return bool(parts[0])
+
+    def _read_once(self) -> bytes:
         try:
             data = os.read(self._fd, _READ_BYTES)
         except BlockingIOError:
-            return False
+            return b""
         except OSError:
             data = b""
-        if data:
-            self._on_output(data)
-        else:
+        if not data:
             self._loop.remove_reader(self._fd)
-        return bool(data)
+        return data
 
     def _send(self) -> bool:
         try:

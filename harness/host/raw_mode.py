@@ -3,10 +3,11 @@
 import os
 import termios
 import tty
-from typing import Any
+
+Modes = list[int | list[bytes | int]]
 
 
-def enter_raw_mode() -> list[Any]:
+def enter_raw_mode() -> Modes:
     """Returns the settings to restore. What was typed ahead is kept."""
     modes = termios.tcgetattr(0)
     tty.setraw(0, termios.TCSANOW)

@@ -143,7 +143,7 @@ def test_a_stopped_client_catches_up_and_a_cut_off_one_ends(sandbox, puppet, wor
 
 
 def test_copying_by_keys_and_by_mouse(sandbox, puppet):
-    terminal = showing(sandbox, puppet, cols=80, rows=24, env={"SSH_CONNECTION": "::1 1 ::1 22"})
+    terminal = showing(sandbox, puppet, cols=80, rows=50, env={"SSH_CONNECTION": "::1 1 ::1 22"})
     long = "wanted " + "wrapped " * 20 + "end"
     puppet.print(f"{long}\r\n" + "filler\r\n" * 2000 + "last line")
     terminal.wait_for("last line")
@@ -203,6 +203,13 @@ def test_attach_beside_a_smaller_client_with_another_prefix(sandbox, puppet):
     sandbox.run("pane", "close", "puppet")
     assert phone.wait_exit() == 0
     assert "puppet was closed" in phone.text
+
+
+def test_a_state_folder_too_deep_for_a_socket_works(sandbox):
+    sandbox.env["XDG_STATE_HOME"] = str(sandbox.folder / ("deep" * 30) / ".local/state")
+    sandbox.env["SSH_AUTH_SOCK"] = str(sandbox.write("agent", "the agent"))
+    sandbox.run("pane", "new", "--name", "a", "--", "sh", "-c", 'cat "$SSH_AUTH_SOCK" -')
+    sandbox.terminal("attach", "a").wait_for("the agent")
 
 
 def test_attach_explains_what_is_amiss(sandbox, puppet):

@@ -52,6 +52,14 @@ def test_the_fast_reader_agrees_with_the_public_accessors(steps):
                 assert probe.style(0, 0) == emulator.style(x, y)
 
 
+@pytest.mark.parametrize("line", ["plain {} " + "x" * 60, "\x1b]8;;file:///{0}\x1b\\{0} ⚠️ linked"])
+def test_a_flood_leaves_ten_thousand_rows_of_history(line):
+    emulator = emulator_of(size=(80, 24))
+    for start in range(0, 80_000, 500):
+        emulator.feed("".join(f"{line.format(start + n)}\r\n" for n in range(500)).encode())
+    assert 10_000 <= emulator.history_rows < 15_000
+
+
 def test_rows_hold_fills_links_and_wide_cells():
     emulator = emulator_of(
         "\x1b]8;;http://a/é b\x1b\\中\x1b]8;;\x1b\\\x1b[48;2;1;2;3m\x1b[2X\x1b[5 q"

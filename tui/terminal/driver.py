@@ -19,7 +19,7 @@ from textual.geometry import Size
 from harness.host import outer
 from harness.host.input_parser import InputParser
 from harness.host.pacer import Pacer
-from harness.host.raw_mode import enter_raw_mode, terminal_size
+from harness.host.raw_mode import Modes, enter_raw_mode, terminal_size
 from harness.host.timer import Timer
 from state.types.frames import Colours
 from state.types.inputs import Input, Mouse, Report
@@ -45,7 +45,7 @@ class TerminalDriver(Driver):
     def __init__(self, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)
         self._owner = cast("TerminalApp", self._app)
-        self._modes: list[Any] | None = None  # the terminal's own, while it is ours
+        self._modes: Modes | None = None  # the terminal's own, while it is ours
         self._output = -1
         self._unsent = bytearray()
         self._parser, self._pacer = InputParser(), Pacer()
