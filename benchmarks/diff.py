@@ -15,13 +15,14 @@ from tests.support.sandbox import WIPDECK, Sandbox
 from tests.support.terminal import PREFIX
 
 FILES, CHANGED_LINES, LARGE_REPOSITORY = 1000, 100, 50_000
-ROUNDS = 5
+ROUNDS = 3
 # The first changed word of the first file, which every program shows first.
 FIRST = "FIRSTWORD"
 MOVES = ("j", "\x04", "\x06", "]", "J", "G", "K", "\x15", "g")
 
 
 def measure(sandbox: Sandbox) -> Iterator[Row]:
+    sandbox.git("config", "--global", "gc.auto", "0")  # it would run behind the measurements
     yield from _huge_change(sandbox)
     shutil.rmtree(sandbox.project / ".git")
     shutil.rmtree(sandbox.project / "src")
@@ -47,23 +48,23 @@ def _huge_change(sandbox: Sandbox) -> Iterator[Row]:
     config = sandbox.home / ".config/lazygit/config.yml"
     config.parent.mkdir(parents=True)
     config.write_text("disableStartupPopups: true\ngit:\n  autoFetch: false\n")
-    ours, whole, moves, lazygit, delta = [], [], [], [], []
+    started = time.perf_counter()
+    subprocess.run(f"git diff | {peer('delta')}", shell=True, check=True, capture_output=True)
+    delta = (time.perf_counter() - started) * 1000
+    ours, whole, moves, lazygit = [], [], [], []
     for _ in range(ROUNDS):
         with Probe(sandbox, [peer("lazygit")]) as probe:
             lazygit.append(probe.ms_until(FIRST))
-        started = time.perf_counter()
-        subprocess.run(f"git diff | {peer('delta')}", shell=True, check=True, capture_output=True)
-        delta.append((time.perf_counter() - started) * 1000)
         with _workspace(sandbox) as probe:
             started = time.perf_counter()
             ours.append(probe.ms_after(f"{PREFIX}3", FIRST))
             whole.append(probe.ms_until("+50000", since=started))
             probe.settle(1.5)
-            moves += [_ms_to_draw(probe, key) for key in MOVES * 2]
+            moves += [_ms_to_draw(probe, key) for key in MOVES * 3]
             _leave(probe)
     what = f"Diff of {FILES * CHANGED_LINES:,} lines"
     yield Row(f"{what}: first screen", median(ours), "ms", "lazygit", median(lazygit), 0.5)
-    yield Row(f"{what}: all {FILES:,} files", median(whole), "ms", "delta", median(delta))
+    yield Row(f"{what}: all {FILES:,} files", median(whole), "ms", "delta", delta)
     yield Row(f"{what}: scroll or jump, median", median(moves), target=30)
     slowest = max(median(moves[at :: len(MOVES)]) for at in range(len(MOVES)))
     yield Row(f"{what}: the slowest kind of jump", slowest, target=30)
@@ -87,7 +88,7 @@ def _ms_to_draw(probe: Probe, key: str) -> float:
     """Until the last byte of the frame, where the cursor's mark is not always redrawn."""
     sent = last = time.perf_counter()
     probe.send(key)
-    while drawn := probe.read(0.15, "\x1b"):
+    while drawn := probe.read(0.25, "\x1b"):
         last = drawn
     return (last - sent) * 1000
 

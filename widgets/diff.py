@@ -4,17 +4,23 @@ import re
 from bisect import bisect_right
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import accumulate, chain, groupby
+from time import monotonic
 from typing import ClassVar
 
 from rich.segment import Segment
+from rich.text import Text
 from textual.binding import Binding, BindingType
+from textual.geometry import Region
 from textual.strip import Strip
+from textual.timer import Timer
 
 from state.types.diff import Comment, DiffLine, FileDiff, Part, PlacedComment
 from widgets.diff_rows import FileRows, Look, Remark
 from widgets.lines import Lines, Row
 
 LEAST_COLUMNS_BESIDE = 130
+# In a pause between keys, rows are drawn ahead, in slices too short to delay the next key.
+PAUSE_SECONDS, SLICE_SECONDS = 0.03, 0.002
 
 
 class DiffLines(Lines):
@@ -41,6 +47,8 @@ class DiffLines(Lines):
         self._starts = [0]
         self._folded: dict[str, bool] = {}  # the reader's own choices
         self._beside: bool | None = None
+        self._laid_out_for = 0  # a width
+        self._drawing_ahead: Timer | None = None
 
     def show_files(
         self,
@@ -62,7 +70,8 @@ class DiffLines(Lines):
         known = {each.file.path: each for each in self._sections}
         selected = [known[part.file.path] for part in self._selected()] if self.selecting else []
         order = list(known)
-        wide = self.row_width >= LEAST_COLUMNS_BESIDE
+        self._laid_out_for = self.row_width
+        wide = self._laid_out_for >= LEAST_COLUMNS_BESIDE
         beside = wide if self._beside is None else self._beside
         self._sections = [self._section(file, beside, known.get(file.path)) for file in self.files]
         self._starts = [0, *accumulate(map(len, self._sections))]
@@ -74,7 +83,7 @@ class DiffLines(Lines):
     def _section(self, file: FileDiff, beside: bool, known: FileRows | None) -> FileRows:
         reviewed, comments = file.path in self._reviewed, self._comments.get(file.path, ())
         folded = self._folded.get(file.path, reviewed)
-        look = Look(beside, folded, reviewed, comments, self.row_width if comments else 0)
+        look = Look(beside, folded, reviewed, comments, self._laid_out_for * bool(comments))
         return known if known and (known.file, known.look) == (file, look) else FileRows(file, look)
 
     def _same_place(self, was: FileRows, row: int, order: list[str]) -> int:
@@ -97,23 +106,51 @@ class DiffLines(Lines):
 
     def _draw_row(self, row: int) -> list[Segment]:
         section, inner = self._locate(row)
-        return section.draw(inner, self.row_width, self.shift, self._colour)
+        return section.draw(inner, self.frame.row_width, self.shift, self._colour)
 
     def _row_text(self, row: int) -> str:
         section, inner = self._locate(row)
         return section.text(inner)
 
     def fit(self, row: Row) -> Strip:
-        """Rows come shifted already, so that their numbers stay in view."""
-        return Strip(self.segments(row, self.row_width)).crop(0, self.row_width)
+        """Rows come harmless and cut to size, and are shifted without their numbers."""
+        assert not isinstance(row, Text)
+        return Strip(row)
 
     def render_line(self, y: int) -> Strip:
         """A file's title stays in the top row while its lines scroll by."""
         if y or self.top >= self.count or self.top in self.selection:
             return super().render_line(y)
-        title = self._locate(self.top)[0].draw(0, self.row_width)
-        strip = Strip([Segment(" "), *self.fit(title)])
-        return strip.adjust_cell_length(self.size.width).apply_style(self.rich_style)
+        title = self._locate(self.top)[0].draw(0, self.frame.row_width)
+        return self.finished([Segment(" "), *title])
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        if self._laid_out_for != self.row_width:
+            self._lay_out()  # a Resize event would come only after this frame
+        if self._drawing_ahead:
+            self._drawing_ahead.stop()
+        if self._colour and self.count > self.frame.height:
+            self._draw_ahead_after(PAUSE_SECONDS, self._likely_rows())
+        return super().render_lines(crop)
+
+    def _likely_rows(self) -> Iterator[int]:
+        """The screens that one key leads to. Colouring is most of what a jump would cost."""
+        page, index = self.frame.height, self._index_at(self.cursor)
+        files = self._starts[max(0, index - 1) : index + 2][::-1]
+        for top in (self.top + page, *files, self.top - page, self.count - page, 0):
+            yield from range(max(0, top), top + page)
+
+    def _draw_ahead_after(self, seconds: float, rows: Iterator[int]) -> None:
+        def draw_some() -> None:
+            until = monotonic() + SLICE_SECONDS
+            for row in rows:
+                if row < self.count:
+                    self.strip(row)
+                if monotonic() > until:
+                    self._draw_ahead_after(SLICE_SECONDS, rows)
+                    return
+
+        self._drawing_ahead = self.set_timer(seconds, draw_some)
 
     def rows_to_search(self, pattern: re.Pattern[str], start: int, step: int) -> Iterator[int]:
         if not self.count:
@@ -127,9 +164,6 @@ class DiffLines(Lines):
                 rows = range(self._starts[index], self._starts[index + 1])[::step]
                 yield from rows[rows.index(start) :] if start in rows else rows
             start = -1
-
-    def on_resize(self) -> None:
-        self._lay_out()
 
     # What is under the cursor
 

@@ -183,7 +183,7 @@ class FileRows:
     ) -> list[Segment]:
         """A line with its number on one side, or with `is_new` None on both."""
         if place is None:
-            return [Segment(" " * width)]
+            return [Segment(" " * width, palette.PLAIN)]
         line = self.lines[place]
         ink, tint, strong = _LOOKS.get(line.sign, _UNCHANGED)
         old = "" if line.sign == "+" else str(line.old + 1)
@@ -249,7 +249,7 @@ class FileRows:
 
     def _remark(self, remark: Remark) -> list[Segment]:
         ink = palette.MUTED if remark.placed.comment.sent_to else palette.WARNING
-        text = Segment(remark.text, ink if remark.is_title else palette.PLAIN)
+        text = Segment(file_label(remark.text), ink if remark.is_title else palette.PLAIN)
         return [Segment("    ┃ ", ink), text]
 
 

@@ -99,7 +99,9 @@ class DiffTree(Lines):
         if not is_folder or node.path in self._collapsed:
             counts = sum(f.added for f in node.files), sum(f.removed for f in node.files)
             right += line_counts(*counts)
-        return [Segment(span.text, span.style) for span in spread(left, right, self.row_width)]
+        return [
+            Segment(span.text, span.style) for span in spread(left, right, self.frame.row_width)
+        ]
 
     def _marks(self, file: FileDiff) -> list[Span]:
         marks = [Span(" ⇄", palette.SPECIAL)] * file.change.shared

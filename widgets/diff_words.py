@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from difflib import SequenceMatcher
+from functools import lru_cache
 from itertools import accumulate
 
 from rich.segment import Segment
@@ -17,6 +18,7 @@ LEAST_SHARED = 0.4
 _WORD = re.compile(r"\w+|\s+|.")
 
 
+@lru_cache(maxsize=256)  # each line of a pair asks
 def changed_words(old: str, new: str) -> tuple[list[range], list[range]]:
     """The characters of each line that the other lacks."""
     if max(len(old), len(new)) > LONGEST_LINE:
@@ -57,6 +59,8 @@ def tint_words(
     line: Sequence[Segment], words: Sequence[range], tint: Style, strong: Style
 ) -> list[Segment]:
     """The line on `tint`, with `words` on `strong`."""
+    if not words:
+        return [Segment(text, tint + style) for text, style, _ in line]
     cuts = [offset for word in words for offset in (word.start, word.stop)]
     made, offset, passed = [], 0, 0
     for text, style, _ in line:

@@ -88,12 +88,16 @@ class Highlighter:
 def _lex(lexer: "Lexer", code: str) -> Iterator[list[Segment]]:
     line: list[Segment] = []
     for _, token, value in lexer.get_tokens_unprocessed(code):
-        *ended, rest = value.split("\n")
-        for piece in ended:
-            yield [*line, Segment(piece, _style(token))]
-            line = []
-        if rest:
-            line.append(Segment(rest, _style(token)))
+        style = _style(token)
+        for index, piece in enumerate(value.split("\n")):
+            if index:
+                yield line
+                line = []
+            if line and (line[-1].style is style or piece.isspace()):
+                # Every later step costs by the segment.
+                line[-1] = Segment(line[-1].text + piece, line[-1].style)
+            elif piece:
+                line.append(Segment(piece, style))
 
 
 @cache

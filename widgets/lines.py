@@ -1,10 +1,10 @@
 """The one scrollable view behind every list, document and diff. It draws only visible rows."""
 
 import re
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 from rich.cells import cell_len
 from rich.segment import Segment
@@ -12,7 +12,7 @@ from rich.style import Style
 from rich.text import Text
 from textual import events
 from textual.binding import Binding, BindingType
-from textual.geometry import Size
+from textual.geometry import Region, Size
 from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
@@ -29,6 +29,15 @@ SIDEWAYS_STEP = 16
 CACHED_ROWS = 1000
 TAB_SIZE = 4
 _ABOVE_CURSOR = (palette.ADDED_WORD.bgcolor, palette.REMOVED_WORD.bgcolor)
+
+
+class Frame(NamedTuple):
+    """The widget as it is being drawn."""
+
+    width: int = 0
+    height: int = 0
+    row_width: int = 0
+    style: Style = palette.PLAIN
 
 
 class Lines(ScrollView, can_focus=True, inherit_bindings=False):
@@ -97,6 +106,8 @@ class Lines(ScrollView, can_focus=True, inherit_bindings=False):
         self.count = 0
         self.cursor = 0
         self.shift = 0  # columns scrolled off to the left
+        self.frame = Frame()
+        self._first_row = 0
         self._has_cursor, self._follow = cursor, follow
         self._draw: Callable[[int], Row] = lambda _: ()
         self._text_of: Callable[[int], str] | None = None
@@ -240,10 +251,6 @@ class Lines(ScrollView, can_focus=True, inherit_bindings=False):
             self._set_top(self.cursor - self._page // 3)
         elif self.top > self.count - self._page:
             self._set_top(self.top)
-
-    def notify_style_update(self) -> None:
-        super().notify_style_update()
-        self._strips.clear()
 
     def watch_scroll_y(self, old_value: float, new_value: float) -> None:
         super().watch_scroll_y(old_value, new_value)
@@ -396,20 +403,42 @@ class Lines(ScrollView, can_focus=True, inherit_bindings=False):
         offset = event.get_content_offset(self)
         return self.top + offset.y if offset and self.top + offset.y < self.count else None
 
+    def render_lines(self, crop: Region) -> list[Strip]:
+        # Each of these is slow to ask Textual for, so they are asked for once a frame.
+        frame = Frame(self.size.width, self.size.height, self.row_width, self.rich_style)
+        if frame != self.frame:
+            self.frame = frame
+            self._strips.clear()
+        self._first_row = self.top
+        return super().render_lines(crop)
+
     def render_line(self, y: int) -> Strip:
-        index, base = self.top + y, self.rich_style
-        if y == self.size.height - 1 and (self._typing_from is not None or self._not_found):
-            strip = self._search_line()
-        elif not self.count:
-            lines = Text(self.empty).wrap(self.app.console, max(1, self.size.width - 2))
-            strip = Strip(
-                [Segment(f" {printable(lines[y].plain)}", palette.MUTED)] if y < len(lines) else []
-            )
-        elif index >= self.count:
-            strip = Strip([])
-        else:
-            strip = self._with_cursor(index, self._strip(index))
-        return strip.adjust_cell_length(self.size.width, base).apply_style(base)
+        index, frame = self._first_row + y, self.frame
+        if y == frame.height - 1 and (self._typing_from is not None or self._not_found):
+            return self.finished(self._search_line())
+        if not self.count:
+            lines = Text(self.empty).wrap(self.app.console, max(1, frame.width - 2))
+            text = printable(lines[y].plain) if y < len(lines) else ""
+            return self.finished([Segment(f" {text}", palette.MUTED)])
+        if index >= self.count:
+            return Strip.blank(frame.width, frame.style)
+        if self._has_cursor and index in self.selection:
+            return self.finished(self._with_cursor(index, self._fitted(index)))
+        return self.strip(index)
+
+    def strip(self, index: int) -> Strip:
+        """A row away from the cursor, which is kept once it has been drawn."""
+        if (strip := self._strips.get(index)) is None:
+            if len(self._strips) >= CACHED_ROWS:
+                self._strips.clear()
+            margin = [Segment(" ")] * self._has_cursor
+            strip = self._strips[index] = self.finished([*margin, *self._fitted(index)])
+        return strip
+
+    def finished(self, row: Iterable[Segment]) -> Strip:
+        width, base = self.frame.width, self.frame.style
+        styled = [Segment(text, base + style) for text, style, _ in row]
+        return Strip(Segment.adjust_line_length(styled, width, base), width)
 
     def _search_line(self) -> Strip:
         caret = " " if self._typing_from is not None else ""
@@ -422,10 +451,6 @@ class Lines(ScrollView, can_focus=True, inherit_bindings=False):
         )
 
     def _with_cursor(self, index: int, strip: Strip) -> Strip:
-        if not self._has_cursor:
-            return strip
-        if index not in self.selection:
-            return Strip([Segment(" "), *strip], strip.cell_length + 1)
         tint = palette.CURSOR if index == self.cursor else palette.SELECTED
         tint = tint if self.has_focus else palette.CURSOR_BLURRED
         marker = Segment("▌", palette.ACCENT if self.has_focus else palette.MUTED)
@@ -433,19 +458,15 @@ class Lines(ScrollView, can_focus=True, inherit_bindings=False):
             Segment(
                 text, style if style and style.bgcolor in _ABOVE_CURSOR else (style or tint) + tint
             )
-            for text, style, _ in (marker, *strip.adjust_cell_length(self.row_width, tint))
+            for text, style, _ in (marker, *strip.adjust_cell_length(self.frame.row_width, tint))
         )
 
-    def _strip(self, index: int) -> Strip:
-        if (strip := self._strips.get(index)) is None:
-            if len(self._strips) >= CACHED_ROWS:
-                self._strips.clear()
-            strip = self._strips[index] = self._mark_matches(self.fit(self._draw(index)))
-        return strip
+    def _fitted(self, index: int) -> Strip:
+        return self._mark_matches(self.fit(self._draw(index)))
 
     def fit(self, row: Row) -> Strip:
         """The part of a row that is in view."""
-        end = self.shift + self.row_width
+        end = self.shift + self.frame.row_width
         return Strip(self.segments(row, end)).crop(self.shift, end)
 
     def segments(self, row: Row, width: int) -> list[Segment]:

@@ -19,7 +19,7 @@ from state.git.status import PathStatus, read_status
 from state.types.diff import DiffLine, FileDiff, Review, Scope, tree_order
 from state.types.project import Project
 
-PREVIEWED_FILES = 12
+PREVIEWED_FILES = 8
 # A change to one of these can change what git says of any other file.
 _FAR_REACHING = {".gitignore", ".gitattributes", ".gitmodules", ".git"}
 
@@ -47,7 +47,7 @@ class Reader:
 
     def preview(self) -> Review | None:
         """The first files of a large change, which can be shown long before the rest."""
-        if self.scope.kind != "unstaged":
+        if self.scope.kind != "unstaged" or self._statuses is not None:
             return None
         self._statuses = statuses = read_status(self.checkout)
         paths = sorted((path for path, each in statuses.items() if each.edited), key=tree_order)

@@ -20,7 +20,7 @@ def changes(sandbox, name):
     }
 
 
-@pytest.mark.parametrize("pair", [("claude", "opencode1"), ("codex", "omp")], ids="-".join)
+@pytest.mark.parametrize("pair", [("claude", "opencode1"), ("omp", "codex")], ids="-".join)
 def test_each_is_reviewed_answered_and_committed(sandbox, model, pair):  # noqa: F811
     sandbox.commit({"cart.txt": numbered(60)})
     sandbox.write("mine.txt", "the user's own\n")

@@ -36,7 +36,7 @@ class MessageEditor(TextEditor):
             f"Commit {counted(len(files), 'file')}, {counts}",
             message,
             note=", ".join(names) + "".join(tasks),
-            submit=partial(committing.commit, plan),
+            submit=partial(_commit, plan),
         )
         self._plan, self._stop_draft = plan, threading.Event()
 
@@ -73,24 +73,31 @@ class MessageEditor(TextEditor):
             super().action_submit()
             return
         made: list[str] = []
-        commit = partial(committing.commit, self._plan, self.entered(), may_prompt=True)
         try:
-            self.shell.step_aside(lambda: made.append(commit()))
+            self.shell.step_aside(lambda: made.append(_commit(self._plan, self.entered())))
         except WipdeckError as error:
-            self._failed(error)
+            self._problem.say(str(error))
         else:
             self.answer(made[0])
 
-    def _failed(self, error: Exception) -> None:
-        super()._failed(error)
-        if isinstance(error, GitError):
-            earlier = error.output.strip().splitlines()[-SHOWN_HOOK_LINES:-1]
-            self._problem.say("\n".join([*earlier, str(error)]))
-
     def action_cancel(self) -> None:
-        if not self._submitting:
-            self.job(partial(committing.keep_message, self._plan, self.entered().strip()))
+        """The message is there again the next time."""
+        if self._submitting:
+            super().action_cancel()
+        else:
+            self.shell.desk.job(
+                partial(committing.keep_message, self._plan, self.entered().strip())
+            )
             self.answer(None)
+
+
+def _commit(plan: CommitPlan, message: str) -> str:
+    """A hook's last lines say what to fix."""
+    try:
+        return committing.commit(plan, message, may_prompt=plan.signs)
+    except GitError as error:
+        earlier = error.output.strip().splitlines()[-SHOWN_HOOK_LINES:-1]
+        raise WipdeckError("\n".join([*earlier, str(error)])) from None
 
 
 def begin(view: Reading, review: Review, *, everything: bool = False) -> None:

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path
 
@@ -27,6 +27,8 @@ from widgets.highlight import lexer_for
 from widgets.lines import Lines
 
 CONTEXT_STEP = 20
+# The screen waits this long for the first read: an empty frame would only delay the full one.
+FIRST_PAINT_SECONDS = 0.1
 
 
 class Summary(Board):
@@ -87,21 +89,37 @@ class Reading(View):
         self.ignores_whitespace = False
         self.page, self.files, self._seam = DiffLines(empty=""), DiffTree(), Seam()
         self._summary = Summary(self)
-        self._reader: Reader
         self._contexts: dict[str, int] = {}
-        self._watched = ""
+        self._watched: str | None = None
         self._tree_wanted: bool | None = None
+        self._last_focused = self.page
+        self._first_paint = ExitStack()
+        self.set_scope(Scope())  # git works while the view is mounted
 
     def compose(self) -> ComposeResult:
         yield self._summary
         yield Horizontal(self.files, self._seam, self.page)
 
     def on_mount(self) -> None:
-        self._last_focused = self.page
-        self._watched = str(self.project.checkout)
         self._arrange()
-        self.set_scope(Scope())
-        self.follow(self._folders, self._changed)
+        if not (self.review or self.page.empty):
+            self._first_paint.callback(self.refresh)
+            self._first_paint.enter_context(self.app.batch_update())
+            self.app.set_timer(FIRST_PAINT_SECONDS, self._first_paint.close)
+
+    @property
+    def is_settled(self) -> bool:
+        return super().is_settled and (self._watched is not None or not self.display)
+
+    def _watch(self, checkout: str) -> None:
+        """Only after the first screen, which listing a large checkout's folders would hold up."""
+        if self._watched is None:
+            self.follow(self._folders, self._changed)
+        elif checkout != self._watched and self._awake:
+            for each in self._followed:
+                each.stop.set()
+                self._start(each)
+        self._watched = checkout
 
     def _folders(self) -> list[Path]:
         try:
@@ -156,7 +174,7 @@ class Reading(View):
         self._changed(set())
 
     def _show(self, reader: Reader, review: Review) -> None:
-        if reader is self._reader:
+        if reader is self._reader and review != self.review:
             self.present(review)
 
     def present(self, review: Review) -> None:
@@ -174,11 +192,7 @@ class Reading(View):
         self._redraw()
         if review.is_preview:
             self.call_after_refresh(self.read)
-        if review.checkout != self._watched:
-            self._watched = review.checkout
-            for each in self._followed if self._awake else ():
-                each.stop.set()
-                self._start(each)
+        self.call_after_refresh(self._watch, review.checkout)
 
     def _fail(self, reader: Reader, error: Exception) -> None:
         if reader is self._reader:
@@ -187,9 +201,11 @@ class Reading(View):
             self.page.empty = self.shell.explain(error) + other * bool(self.project.git_dir)
             self.page.show_files(())
             self.files.show_files((), (), (), {})
+            self._watch("")
             self._redraw()
 
     def _redraw(self) -> None:
+        self._first_paint.close()
         self._summary.redraw()
         self._arrange()
         self.refresh_bindings()
@@ -219,13 +235,18 @@ class Reading(View):
         """Where there is no room for both, the tree takes the page's place while it is wanted."""
         narrow = (self.size.width or self.app.size.width) < NARROW_COLUMNS
         wanted = not narrow if self._tree_wanted is None else self._tree_wanted
-        self.files.display = wanted and bool(self.review and self.review.files)
+        self.files.display = wanted and not self._is_empty
         self.page.display = not (narrow and self.files.display)
         self._seam.display = self.files.display and self.page.display
         self.set_class(narrow, "-one-part")
         for part, other in ((self.files, self.page), (self.page, self.files)):
             if self.screen.focused is part and not part.display:
                 self.screen.set_focus(other)
+
+    @property
+    def _is_empty(self) -> bool:
+        """Not while the first read is under way: laying out twice would delay the first screen."""
+        return bool(self.page.empty) and not self.page.files
 
     def action_tree(self) -> None:
         self._tree_wanted = not self.files.display
