@@ -12,7 +12,7 @@ from flows.stores import session_scope
 from state.errors import WipdeckError
 from state.paths import data_dir
 from state.search import database, finding
-from state.search.hits import Condition
+from state.search.hits import Condition, problems_in
 from state.search.origins import Files
 from state.search.scope import Scope
 from state.search.updating import Report, update
@@ -49,7 +49,12 @@ def _find(project: Project, query: Query, report: Report | None) -> Found:
             return find_in_child(project, query, update=bool(report))
         seek = patterns.find
     text, problems = printable(query.text), list[str]()
-    found = _ask(project, query, report, problems, partial(seek, text=text, limit=query.limit))
+
+    def question(index: sqlite3.Connection, condition: Condition) -> Found:
+        problems.extend(problems_in(index, condition))
+        return seek(index, condition, text, query.limit)
+
+    found = _ask(project, query, report, problems, question)
     return replace(found, problems=list(dict.fromkeys(problems)))
 
 
@@ -108,12 +113,7 @@ def _ask(
             wanted = [each for each in scope.origins if each.source in query.sources]
             update(index, wanted, problems, report)
         index.execute("BEGIN")
-        test, values = condition = scope.condition(index, query)
-        troubled = (
-            f"SELECT problem FROM documents INDEXED BY troubled WHERE problem != '' AND {test}"
-        )
-        problems.extend(problem for (problem,) in index.execute(troubled, values))
-        return question(index, condition)
+        return question(index, scope.condition(index, query))
 
     missing = not database.index_path().exists()
     answer = database.use(work, problems)

@@ -19,7 +19,7 @@ def _index(project: Project) -> None:
     def report(progress: Progress) -> None:
         write_atomic(progress_path(), msgspec.json.encode(progress))
 
-    os.nice(10)
+    os.nice(5)
     problems = ["indexing stopped early; open Search again to carry on"]
     try:
         problems = update_index(project, report)

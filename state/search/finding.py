@@ -12,7 +12,7 @@ from state.errors import WipdeckError
 from state.search import hits
 from state.search.database import CHUNK_BITS, CHUNK_MASK, among
 from state.search.hits import Condition, Match
-from state.search.text import MARK, folded, is_letter, position_of, words_of
+from state.search.text import cleaned, folded, is_letter, position_of, words_of
 from state.types.search import Found
 
 MAX_TERMS = 64
@@ -26,7 +26,7 @@ Chunks = dict[int, list[int]]  # by document
 
 def terms_of(query: str) -> list[str]:
     """Its words, or what stands between double quotes."""
-    pairs = re.findall(r'"([^"]* [^"]*|\w+)"(?!\S)|(\S+)', folded(query).replace(MARK, " "))
+    pairs = re.findall(r'"([^"]* [^"]*|\w+)"(?!\S)|(\S+)', folded(cleaned(query)))
     terms = [term for quoted, bare in pairs if (term := quoted.strip() or bare)]
     if len(terms) > MAX_TERMS:
         raise WipdeckError(f"the query is over the limit of {MAX_TERMS} words")

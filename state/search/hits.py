@@ -30,6 +30,13 @@ def newest_first(
     return [number for (number,) in index.execute(query, values)]
 
 
+def problems_in(index: sqlite3.Connection, condition: Condition) -> list[str]:
+    """Why parts of these documents could not be read."""
+    test, values = condition
+    query = f"SELECT problem FROM documents INDEXED BY troubled WHERE problem != '' AND {test}"
+    return [problem for (problem,) in index.execute(query, values)]
+
+
 def chunk(index: sqlite3.Connection, number: int) -> Chunk:
     query = "SELECT first, kinds, text FROM chunks WHERE id = ?"
     return Chunk(*index.execute(query, (number,)).fetchone())

@@ -9,7 +9,7 @@ from state.search.database import CHUNK_BITS, CHUNK_MASK
 from state.search.finding import MAX_TERMS, phrase
 from state.search.hits import Condition
 from state.search.text import KINDS, SEPARATOR, folded, is_letter, position_of
-from state.types.search import Passage, Source
+from state.types.search import Passage
 
 CHUNKS_PER_PASSAGE = 4
 TYPICAL_CHARACTERS = 1500
@@ -47,13 +47,13 @@ def _passages(
     index: sqlite3.Connection, number: int, weights: dict[str, float], kinds: Collection[str] | None
 ) -> Iterator[Passage]:
     query = "SELECT source, key, title, harness, updated_at FROM documents WHERE id = ?"
-    facts: tuple[Source, str, str, str, float]
-    facts = index.execute(query, (number >> CHUNK_BITS,)).fetchone()
+    source, key, title, harness, at = index.execute(query, (number >> CHUNK_BITS,)).fetchone()
     chunk = hits.chunk(index, number)
     for offset, text in enumerate(chunk.text.split(SEPARATOR)):
         kind = KINDS[chunk.kinds[offset]]
         if (kinds is None or kind in kinds) and (score := _score(folded(text), weights)):
-            yield Passage(*facts, kind, 1 if kind == "file" else chunk.first + offset, text, score)
+            position = 1 if kind == "file" else chunk.first + offset
+            yield Passage(source, key, title, harness, at, kind, position, text, score)
 
 
 def _score(text: str, weights: dict[str, float]) -> float:

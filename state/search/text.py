@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import NamedTuple
+from unicodedata import normalize
 
 from state.types.sessions import Entry
 
@@ -29,12 +30,17 @@ class Chunk(NamedTuple):
     text: str
 
 
+def cleaned(text: str) -> str:
+    """With no separator in it, and with accents composed, as keyboards type them."""
+    return normalize("NFC", text).replace(MARK, " ")
+
+
 def title_chunk(title: str) -> Chunk:
-    return Chunk(0, "", title.replace(MARK, " "))
+    return Chunk(0, "", cleaned(title))
 
 
 def file_chunk(text: str) -> Chunk:
-    return Chunk(0, "f", text.replace(MARK, " "))
+    return Chunk(0, "f", cleaned(text))
 
 
 def session_chunks(entries: Iterable[Entry]) -> Iterator[Chunk]:
@@ -42,7 +48,7 @@ def session_chunks(entries: Iterable[Entry]) -> Iterator[Chunk]:
     first, size, kinds, texts = 0, 0, "", []
     for entry in entries:
         text = _with_output(entry) if entry.output else entry.text
-        texts.append(text.replace(MARK, " "))
+        texts.append(cleaned(text))
         kinds += entry.kind[0]
         if (size := size + len(text) + len(SEPARATOR)) >= CHUNK_CHARACTERS:
             yield Chunk(first, kinds, SEPARATOR.join(texts))

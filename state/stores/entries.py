@@ -1,6 +1,7 @@
 """The parts of a transcript that look the same whichever harness made them."""
 
 import os
+import re
 from collections.abc import Iterable
 
 from msgspec import Struct
@@ -52,7 +53,7 @@ def finished(
     diff = "".join(_file_diff(path, hunks, directory) for path, hunks in paths.items() if hunks)
     return replace(
         call,
-        output=_clipped(text_of(output)),
+        output=_uncoloured(_clipped(text_of(output))),
         failed=failed,
         edited=tuple(paths),
         diff=_clipped(diff),
@@ -108,6 +109,10 @@ def _file_diff(path: str, hunks: str, directory: str) -> str:
 def _shortened(text: str, limit: int) -> str:
     line = " ".join(text[: limit * 4].split())
     return line if len(line) <= limit else line[: limit - 1] + "…"
+
+
+def _uncoloured(text: str) -> str:
+    return re.sub(r"\x1b\[[\d;]*[mK]", "", text) if "\x1b" in text else text
 
 
 def _clipped(text: str) -> str:

@@ -59,6 +59,7 @@ def say(sandbox, **texts):
         ("베이스", "데이터베이스를", "베타"),
         ("sql", "用SQL查询", "用查询"),
         ("ÉCOLE", "l’école—demain", "lecole"),
+        ("café", "a cafe\u0301", "a cafe"),
         ("🎉", "done🎉now", "done now"),
     ],
 )
@@ -92,7 +93,7 @@ def test_one_hit_for_a_session_whose_words_are_far_apart(sandbox):
     session = ClaudeSession(sandbox, "a").user("alpha")
     for _ in range(8):
         session.reply("alpha filler " * 1000)
-    session.user("before").tool("make", "error: omega is missing").reply("after")
+    session.user("before").tool("make", "error: \x1b[1momega\x1b[m is missing").reply("after")
     say(sandbox, b="alpha")
     (hit,) = find("alpha omega").hits
     assert (hit.id, hit.kind, hit.position) == ("a", "tool", 10)
@@ -211,6 +212,13 @@ def test_a_file_that_cannot_be_read_is_named_every_time_and_hides_nothing(sandbo
         found = find("word")
         assert [hit.title for hit in found.hits] == ["t/good.md"]
         assert "bad.md is not UTF-8" in found.problems[0]
+
+
+def test_damage_is_named_only_in_its_own_project(sandbox):
+    path = ClaudeSession(sandbox, "a", sandbox.home).user("word").path
+    path.write_text(path.read_text() + '{"type": "us')
+    assert (search.update_index(find_project()), find("word").problems) == ([], [])
+    assert find("word", everywhere=True).problems == [f"{path}: the last line is cut short"]
 
 
 def test_commands_at_once_share_one_index(sandbox):
