@@ -32,7 +32,7 @@ def measure(sandbox: Sandbox) -> Iterator[Row]:
     for _ in range(LAUNCHES):
         with Probe(sandbox, [WIPDECK]) as probe:
             probe.ms_until("Sessions")
-            probe.settle(1)
+            probe.settle(2)
             for times in (first, again):
                 times.append(probe.ms_after(f"{PREFIX}2", "Round-trip"))
                 probe.settle(0.6)

@@ -29,6 +29,8 @@ from widgets.palette import ACCENT, BAD, WARNING
 from widgets.task_facts import facts
 from widgets.task_rows import fact_rows, short_name, steps_row, tabs_row, task_row, title_row
 
+WATCH_AFTER_SECONDS = 0.15
+
 
 def _act(keys: str, name: str, description: str, hint: bool = False) -> Binding:
     """A key for the function of that name in `tui.views.tasks.actions`."""
@@ -71,12 +73,15 @@ class TaskPanel(Panel):
         self._watched: set[Path] = set()
 
     async def on_mount(self) -> None:
-        """The first frame has the tasks in it. Watching starts after it, with `View.wake`."""
-        self.view.follow(partial(watched_folders, self.project), lambda _: self._reload())
+        """The first frame has the tasks in it, and does not compete with the start of watching."""
         with suppress(WipdeckError, OSError):  # the next read reports it
             tasks, opened = await to_thread(first_look, self.project)
             self._show_list(tasks)
             self._opened(opened)
+        self.set_timer(WATCH_AFTER_SECONDS, self._follow)
+
+    def _follow(self) -> None:
+        self.view.follow(partial(watched_folders, self.project), lambda _: self._reload())
 
     def on_unmount(self) -> None:
         for each in self._checking.values():
