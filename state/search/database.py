@@ -37,7 +37,7 @@ CREATE INDEX IF NOT EXISTS by_time ON documents (updated_at, origin, place, harn
 CREATE INDEX IF NOT EXISTS troubled ON documents (origin) WHERE problem != '';
 CREATE TABLE IF NOT EXISTS chunks (id INTEGER PRIMARY KEY, first INTEGER, kinds TEXT, text TEXT);
 CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5(text, content = '', tokenize = ascii);
-INSERT INTO words (words, rank) VALUES ('hashsize', 67108864), ('automerge', 8), ('pgsz', 16000);
+INSERT INTO words (words, rank) VALUES ('hashsize', 67108864), ('automerge', 8);
 PRAGMA user_version = 1;
 COMMIT;
 """
