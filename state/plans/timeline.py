@@ -10,7 +10,7 @@ from pathlib import Path
 from state.errors import WipdeckError
 from state.plans.documents import document_folders
 from state.plans.handoffs import pending_in
-from state.plans.location import ARCHIVE, COMPLETED, FOCUS, HANDOFFS, LOGS, PENDING, QUIRKS
+from state.plans.location import ARCHIVE, COMPLETED, FOCUS, HANDOFFS, LOGS, PENDING, QUIRKS, inside
 from state.plans.log import logged_entries
 from state.plans.names import day_of, is_markdown, markdown_files, title_in, working_day
 from state.plans.quirks import quirks_in
@@ -56,8 +56,9 @@ class Timeline:
         self._broken_folders, found = [], []
         for folder in (LOGS, *document_folders(plans)):
             with _guarded(plans / folder, self._broken_folders):
-                paths = markdown_files(plans, folder, deep=not recent)
-                found += nlargest(RECENT_FILES, paths, _name) if recent else paths
+                found += (
+                    _newest(plans, folder) if recent else markdown_files(plans, folder, deep=True)
+                )
         with _guarded(plans / COMPLETED, self._broken_folders):
             month = f"/{working_day():%Y/%m}" if recent else ""
             found += markdown_files(plans, COMPLETED + month, deep=True)
@@ -125,8 +126,9 @@ def _guarded(folder: Path, items: list[Item]) -> Iterator[None]:
         items.append(Item("document", folder, folder.name, problem=str(error)))
 
 
-def _name(path: Path) -> str:
-    return path.name
+def _newest(plans: Path, folder: str) -> list[Path]:
+    names = os.listdir(inside(plans, folder)) if (plans / folder).exists() else []
+    return [plans / folder / name for name in nlargest(RECENT_FILES, filter(is_markdown, names))]
 
 
 def _standing(plans: Path) -> list[Item]:
