@@ -31,6 +31,7 @@ COMMANDS: dict[str, list[Binding]] = {
         _bind("m", "inbox.messages", "waiting messages"),
         _bind("a", "inbox.proposals", "answer a proposal"),
         _bind(".", "workspace.next_alert", "next needing you", hint=True),
+        _bind("F", "runs.start_flow", "start a flow"),
         _bind("W", "panes.worktree", "merge worktree"),
         _bind("", "handoffs.from_transcript", "complete from the transcript"),
     ],

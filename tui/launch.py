@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
+from flows.attention import ALERTS
 from flows.workspace import snapshot
 from state.config import load
 from state.errors import WipdeckError
@@ -77,6 +78,8 @@ def _run_once(
 
 def _last_layout(project: Project, pane: str | None) -> Layout:
     layout = LAYOUTS.get(project.key, "") or Layout()
-    if pane or layout.view not in VIEWS:
+    if (alert := pane and ALERTS.get(project.key, pane)) and alert.is_run:
+        layout = replace(layout, view="runs")
+    elif pane or layout.view not in VIEWS:
         layout = replace(layout, view=SESSIONS, pane=pane or layout.pane)
     return layout if layout.beside in VIEWS else replace(layout, beside=None)

@@ -48,7 +48,7 @@ def agree_plan(
             text = plan_text(polish(f"{key}/polish", plan))
             run.step(f"{key}/write", "", partial(write_atomic, file, text), None)
         title = f"Mend the plan: {fault}" if fault else "Approve the plan?"
-        query = Query(title=title, body=text, approve=approve, file=str(file))
+        query = Query(title=title, body=text, approve=approve, file=str(file), body_is_file=True)
         decision = run.decision(f"{key}/answer", query)
         edited = run.step(f"{key}/read", "", partial(_read, file, text), Edited)
         if decision.approved and edited.plan:

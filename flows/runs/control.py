@@ -19,6 +19,8 @@ from flows.turns.records import tell_readers
 from harness.tether import outlasting
 from state.errors import Refused, WipdeckError
 from state.git.checkout import Checkout
+from state.git.facts import checkout_at
+from state.git.status import read_status
 from state.records import transaction
 from state.types.diff import Comment
 from state.types.project import Project
@@ -107,7 +109,9 @@ def unsent_comments(record: RunRecord) -> list[Comment]:
     """The user's own, on the change that the run asks about. They go with `changes`."""
     checkout = record.query and record.query.diff_in
     comments = (each for each in COMMENTS.all(record.project) if each.checkout == checkout)
-    return [each for each in comments if not each.sent_to and not each.author]
+    unsent = [each for each in comments if not each.sent_to and not each.author]
+    changed = read_status(tree) if unsent and (tree := checkout_at(unsent[0].checkout)) else {}
+    return [each for each in unsent if each.path in changed]
 
 
 def _line_comments(record: RunRecord) -> tuple[list[Comment], str]:

@@ -2,8 +2,12 @@
 
 import time
 from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
 
-from state.types.runs import RunRecord, Step
+from state.errors import WipdeckError
+from state.files import read_text
+from state.types.runs import Query, RunRecord, Step
 from state.types.text import one_line
 from state.types.workspace import RoleCall
 
@@ -12,7 +16,7 @@ def run_report(run: RunRecord, steps: Sequence[Step], calls: Sequence[RoleCall])
     """What needs the user comes first."""
     parts = [f"# {run.title}", _facts(run, calls)]
     if query := run.query:
-        parts += [f"## {one_line(query.title)}", query.body]
+        parts += [f"## {one_line(query.title)}", _asked(query)]
     elif outcome := run.outcome:
         parts += [f"## {outcome.name.capitalize()}", outcome.summary]
     elif run.note:
@@ -25,6 +29,14 @@ def run_report(run: RunRecord, steps: Sequence[Step], calls: Sequence[RoleCall])
     if calls:
         parts += ["## Calls", "\n".join(map(_call, calls))]
     return "\n\n".join(part.strip() for part in parts if part.strip())
+
+
+def _asked(query: Query) -> str:
+    """A file that is up for approval is shown as the user has left it."""
+    if query.file and query.body_is_file:
+        with suppress(OSError, WipdeckError):
+            return read_text(Path(query.file))
+    return query.body
 
 
 def _facts(run: RunRecord, calls: Sequence[RoleCall]) -> str:

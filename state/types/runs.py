@@ -24,6 +24,7 @@ class Query(Struct, frozen=True, kw_only=True):
     diff_in: str = ""
     # A file that the user may edit before answering.
     file: str = ""
+    body_is_file: bool = False
     # Fixed texts for `changes`, each with what it means.
     shortcuts: dict[str, str] = {}
 

@@ -2,27 +2,22 @@
 
 import os
 import signal
-import sys
-from types import SimpleNamespace
+from functools import partial
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from msgspec import Struct
 
-from flows import runs
-from flows.runs.control import answer, create_run, drive, halt
+from flows.attention import ALERTS
+from flows.runs import journal
+from flows.runs.control import answer, drive, halt
 from flows.runs.journal import find_run
 from flows.runs.run import Unreadable
 from flows.team.routing import Question
 from state.errors import Refused
-from state.project import find_project
 from state.types.runs import Decision, Limits, Outcome, Query
+from tests.runs import support
 from tests.support.scripted_models import ScriptedModels
-
-
-class Request(Struct):
-    pass
 
 
 class Killed(BaseException):
@@ -31,15 +26,7 @@ class Killed(BaseException):
 
 @pytest.fixture
 def new_run(monkeypatch):
-    def new(function, limits=None):
-        name = f"flow{len(runs.MODULES)}"
-        monkeypatch.setitem(
-            sys.modules, name, SimpleNamespace(FLOW=runs.Flow("", Request, function))
-        )
-        monkeypatch.setitem(runs.MODULES, name, name)
-        return create_run(find_project(), name, Request(), "A title", limits)
-
-    return new
+    return partial(support.new_run, monkeypatch)
 
 
 @given(st.lists(st.booleans(), max_size=12))
@@ -134,3 +121,13 @@ def test_an_unreadable_reply_is_asked_for_once_more_and_then_fails_the_run(sandb
 
     models.on("", "7")
     assert drive(record).outcome.name == "7" and len(models.calls()) == 3
+
+
+def test_only_the_oldest_runs_that_are_over_are_forgotten(new_run, monkeypatch):
+    monkeypatch.setattr(journal, "KEPT_RUNS", 2)
+    waiting = drive(new_run(lambda run, _: run.decision("ok", Query(title="Good?"))))
+    over = [drive(new_run(lambda run, _: run.step("1", "One", lambda: Outcome("done"), Outcome)))]
+    folder = journal.run_folder(over[0])
+    over += [drive(new_run(lambda run, _: Outcome("done"))) for _ in range(3)]
+    assert journal.runs_of(waiting.project) == [waiting, *over[1:]]
+    assert not (folder.exists() or journal.STEPS.all(over[0].id) or ALERTS.find(over[0].id))

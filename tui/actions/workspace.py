@@ -62,6 +62,9 @@ async def next_alert(part: Part) -> None:
     if call.project != part.project.key:
         shell.depart(Path(call.project), call.pane)
         return
+    if isinstance(call.cause, Alert) and call.cause.is_run:
+        await shell.action_view("runs", call.pane)
+        return
     await shell.show_pane(call.pane)
     if isinstance(call.cause, Proposal):
         await answer_proposal(part, call.cause)

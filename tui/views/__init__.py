@@ -28,6 +28,7 @@ VIEWS = {
         ("tasks", "2"),
         ("diff", "3"),
         ("progress", "4"),
+        ("runs", "5"),
         ("search", "6"),
         ("guard", ""),
     )

@@ -62,7 +62,8 @@ def send(view: Reading, seat: Seat | None = None) -> None:
             view.toast(f"Sending {', '.join(parts)}")
         if outcome.homeless:
             title = f"Who gets {counted(outcome.homeless, 'comment')} with no known writer?"
-            view.shell.choose_pane(title, partial(send, view))
+            to_a_pane = partial(view.shell.choose_pane, title, partial(send, view))
+            view.shell.act("runs.offer_comments", view.review and view.review.checkout, to_a_pane)
 
     view.job(partial(comments.send_comments, view.project, seat.member if seat else None), sent)
 

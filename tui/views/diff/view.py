@@ -88,10 +88,14 @@ class DiffView(Reading):
     # Scopes
 
     def reveal(self, item: str) -> None:
-        """`unstaged`, `staged`, `pane:ID`, `turn:ID:N`, `task:ID` or `commit:REV`."""
+        """`unstaged`, `staged`, `pane:ID`, `turn:ID:N`, `task:ID`, `commit:REV` or
+        `uncommitted:FOLDER`."""
         from msgspec import convert
 
         kind, _, subject = item.partition(":")
+        if kind == "uncommitted":
+            self.set_scope(Scope("uncommitted", checkout=subject))
+            return
         subject, _, turn = subject.partition(":") if kind == "turn" else (subject, "", "")
         self.set_scope(convert({"kind": kind, "subject": subject, "turn": int(turn or 0)}, Scope))
 

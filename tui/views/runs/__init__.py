@@ -1,0 +1,3 @@
+from tui.views.runs.view import RunsView
+
+__all__ = ["RunsView"]
