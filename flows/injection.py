@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 
 from flows.agent_tools import mcp_command, tools
-from flows.members import project_of
+from flows.members import opened_mark, project_of
 from flows.prompts import render_prompt
 from flows.slash import injected_commands
 from flows.team.roles import role_named
@@ -22,12 +22,15 @@ def injection_for(
     project: Project, member: Member, adapter: Adapter, env: Mapping[str, str]
 ) -> Injection:
     workflow = not adapter.has_workflow_plugin(member.directory, env)
+    wip = project.root / ".wip"
     return Injection(
         instructions=briefing(project, member, adapter, env) if adapter.takes_instructions else "",
         mcp_command=mcp_command(workflow=workflow),
         mcp_tools=tuple(tools(workflow=workflow)),
         slash_commands=injected_commands(project, workflow=workflow),
-        hook_command=tuple(python_module("wipdeck.hook")),
+        hook_command=tuple(python_module("wipdeck.hook", str(opened_mark(member)))),
+        # A task's files are in the main checkout, wherever its pane works.
+        writable=(str(wip),) if member.directory != project.key and wip.is_dir() else (),
         guard_command=guard_command(member.directory),
     )
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from flows.delivery import check_prompt, enqueue
-from flows.members import ORCHESTRATOR, default_orchestrator, find_member, open_members
+from flows.members import MEMBERS, ORCHESTRATOR, default_orchestrator, find_member
 from flows.panes import close_pane, free_name, new_member, open_pane, seat_of
 from flows.restore import restart_pane
 from flows.team.roles import role_named
@@ -111,7 +111,8 @@ def pick_up(
     parent: str | None = None,
 ) -> Seat:
     """Carry a stored session on in a pane; with `fork`, in a copy that leaves it as it is."""
-    holder = next((m for m in open_members(project) if m.session_id == session.id), None)
+    earlier = [m for m in MEMBERS.all(project.key) if m.session_id == session.id]
+    holder = next((m for m in earlier if not m.closed), None)
     if holder and not fork:
         seat = seat_of(holder)
         return restart_pane(project, holder) if seat.state == "exited" else seat
@@ -125,8 +126,8 @@ def pick_up(
         directory=session.directory,
         session_id=session.id,
         has_talked=not fork,
-        store_env=holder.store_env if holder else {},
-        task=holder.task if holder else None,
+        store_env=earlier[-1].store_env if earlier else {},
+        task=earlier[-1].task if earlier else None,
         parent=_parent(project, parent) if kind == "subtask" else None,
         base_commit=head_commit(Path(session.directory)),
     )

@@ -1,28 +1,30 @@
 """Where wipdeck keeps its own files: the XDG folders, on macOS too."""
 
+import os
 from pathlib import Path
-
-from platformdirs.unix import Unix
-
-_XDG = Unix("wipdeck")
 
 
 def config_dir() -> Path:
-    return _XDG.user_config_path
+    return _xdg("XDG_CONFIG_HOME", ".config")
 
 
 def data_dir() -> Path:
-    return _XDG.user_data_path
+    return _xdg("XDG_DATA_HOME", ".local/share")
 
 
 def state_dir(*parts: str) -> Path:
     """A private folder for user data, made on first use."""
-    return _private(_XDG.user_state_path, parts)
+    return _private(_xdg("XDG_STATE_HOME", ".local/state"), parts)
 
 
 def cache_dir(*parts: str) -> Path:
     """A private folder for what can be rebuilt, made on first use."""
-    return _private(_XDG.user_cache_path, parts)
+    return _private(_xdg("XDG_CACHE_HOME", ".cache"), parts)
+
+
+def _xdg(variable: str, default: str) -> Path:
+    # Importing platformdirs would add a tenth to the time of every short command.
+    return Path.home() / (os.environ.get(variable) or default) / "wipdeck"
 
 
 def _private(base: Path, parts: tuple[str, ...]) -> Path:

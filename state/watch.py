@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterable
+from itertools import chain
 from pathlib import Path
 
 from watchfiles._rust_notify import RustNotify
@@ -38,7 +39,7 @@ def follow(
 
 def _existing(folders: Callable[[], Iterable[Path]]) -> set[Path]:
     """Each folder, or its nearest ancestor while it is missing."""
-    return {next(p for p in (each, *each.parents) if p.is_dir()) for each in folders()}
+    return {next(p for p in chain([each], each.parents) if p.is_dir()) for each in folders()}
 
 
 def _outdated(watched: set[Path], paths: set[Path], folders: Callable[[], Iterable[Path]]) -> bool:

@@ -1,5 +1,6 @@
 """The entry point: find the command, parse its arguments, run it and print what it gives."""
 
+import gc
 import os
 import sys
 from argparse import ArgumentParser, RawDescriptionHelpFormatter
@@ -22,15 +23,17 @@ class Parser(ArgumentParser):
 
 
 def main() -> NoReturn:
-    words = sys.argv[1:]
+    gc.set_threshold(50_000)  # a short command ends before it has that much garbage
     try:
-        sys.exit(_run(words))
+        os._exit(_run(sys.argv[1:]))  # all is flushed, and tearing down costs a tenth of the time
     except WipdeckError as error:
         _fail(str(error), error.exit_code)
     except BrokenPipeError:
         os._exit(0)  # the reader has all it wants, as with `| head`
     except OSError as error:
         _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error), 2)
+    except UnicodeEncodeError:
+        _fail("an argument is not UTF-8 text", 2)
     except KeyboardInterrupt:
         sys.exit(130)
 
@@ -52,7 +55,7 @@ def _run(words: list[str]) -> int:
 
         words = arrive(words[1])
     if text := _about(words):
-        print(text)
+        print(text, flush=True)
         return 0
     leading = words[:1] if words[:1] == ["--json"] else []
     chosen, rest = _choose(words[len(leading) :])

@@ -1,18 +1,21 @@
-"""What a harness runs before a turn (`prompt`) and after a compaction (`compacted`).
+"""`MARK EVENT`: what a harness runs before a turn (`prompt`) and after a compaction (`compacted`).
 
-It always exits 0: any other code could block the user's prompt, or wake the agent again.
+It always exits 0: any other code could block the user's prompt, or wake the agent again. Every
+prompt waits for it, so it imports only what the case in hand needs.
 """
 
-import logging
+import os
 import sys
 
-from flows.members import MEMBERS
-from harness.process import calling_agent
-from state.paths import state_dir
 
-
-def answer(event: str) -> str:
+def answer(mark: str, event: str) -> str:
     """What the model is to be told, if anything."""
+    if event == "prompt" and os.path.exists(mark):
+        os.unlink(mark)
+        return ""
+    from flows.members import MEMBERS
+    from harness.process import calling_agent
+
     member = MEMBERS.find(calling_agent() or "")
     if member and event == "prompt":
         from flows.turns import open_turn
@@ -25,12 +28,20 @@ def answer(event: str) -> str:
     return ""
 
 
+def _log_failure() -> None:
+    import logging
+
+    from state.paths import state_dir
+
+    logging.basicConfig(filename=state_dir() / "hook.log", format="%(asctime)s %(message)s")
+    logging.exception("the %s hook failed", sys.argv[-1])
+
+
 if __name__ == "__main__":
     try:
-        sys.stdout.buffer.write(answer(sys.argv[-1]).encode())
+        sys.stdout.buffer.write(answer(*sys.argv[1:]).encode())
+        sys.stdout.flush()
     except Exception:
-        try:
-            logging.basicConfig(filename=state_dir() / "hook.log", format="%(asctime)s %(message)s")
-            logging.exception("the %s hook failed", sys.argv[-1])
-        finally:
-            sys.exit(0)
+        _log_failure()
+    finally:
+        os._exit(0)

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from flows.members import project_of
+from flows.members import opened_mark, project_of
 from flows.tasks import recording
 from flows.turns import close_turn, open_turn
 from state.types.workspace import Member
@@ -15,10 +15,13 @@ log = logging.getLogger("keeper")
 def turn_begins(member: Member, *, late: bool = False) -> None:
     with _logged("the opening snapshot"):
         open_turn(member, late=late)
+        if not late:
+            opened_mark(member).touch()
 
 
 def no_turn_runs(member: Member) -> None:
     with _logged("the closing snapshot"):
+        opened_mark(member).unlink(missing_ok=True)
         close_turn(member)
 
 

@@ -81,7 +81,7 @@ def test_a_warm_hook_imports_nothing_heavy(hook):
     hook("ls", flags=["-X", "importtime"])
     imported = {line.split("|")[-1].strip() for line in hook.done.stderr.splitlines()}
     assert "tree_sitter" in imported
-    assert not imported & {"msgspec", "tomllib", "sqlite3", "platformdirs", "importlib.resources"}
+    assert not imported & {"msgspec", "tomllib", "sqlite3", "importlib.resources"}
 
 
 @pytest.mark.parametrize(
