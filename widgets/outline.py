@@ -127,9 +127,8 @@ def _seat(
         branch.children = [_session(each, member.id, reported, running) for each in family.children]
     # What is left has not reached the store yet.
     for id, each in reported.items():
-        if each.state in _ACTIVE:
-            name, mark = each.title or "subagent", STATE_MARKS[each.state]
-            branch.children.append(Branch(id, name, mark, pane=member.id, state=each.state))
+        name, mark = each.title or "subagent", _subagent_mark(each.state)
+        branch.children.append(Branch(id, name, mark, pane=member.id, state=each.state))
     return branch
 
 
@@ -142,13 +141,17 @@ def _session(node: SessionNode, pane: str, reported: dict[str, Subagent], runnin
     return Branch(
         session.id,
         session.title or "subagent",
-        FINISHED if state == "idle" else STATE_MARKS[state],
+        _subagent_mark(state),
         pane=pane,
         state=state,
         session=session,
         totals=node.totals,
         children=[_session(each, pane, reported, running) for each in node.children],
     ).settle()
+
+
+def _subagent_mark(state: PaneState) -> Mark:
+    return FINISHED if state == "idle" else STATE_MARKS[state]
 
 
 def _handoff(handoff: Handoff) -> Branch:

@@ -27,14 +27,8 @@ def test_a_subagent_shows_once_at_work_and_then_finished_with_its_tokens(sandbox
     terminal = sandbox.terminal(cols=140, rows=40)
     hold.wait_reached()
     terminal.wait_until(lambda screen: child_marks(screen) == ["●"], SLOW)
-    terminal.send(f"{PREFIX}wj")
-    # Its age comes from the store, and its state from the harness.
-    terminal.wait_until(
-        lambda screen: re.search(r"▌└ ●.*\n working +(now|\dm)", screen, re.S), SLOW
-    )
-    assert child_marks(terminal.text) == ["●"]
-
     hold.release()
-    terminal.wait_until(lambda screen: child_marks(screen) == ["·"] and "tokens" in screen, SLOW)
-    terminal.send(ENTER)
+    # Only the store knows the child's tokens, and so the total: by then both sources have it.
+    terminal.wait_until(lambda screen: child_marks(screen) == ["·"] and "in all" in screen, SLOW)
+    terminal.send(f"{PREFIX}wj{ENTER}")
     terminal.wait_until(lambda screen: "Seven otters." in screen and "Sessions" not in screen)

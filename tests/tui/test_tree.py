@@ -38,13 +38,13 @@ def test_a_question_from_a_grandchild_shows_on_every_row_above_it():
 
 
 def test_a_subagent_shows_once_whether_the_store_or_the_harness_knows_it_first():
-    reports = (Subagent("stored", "working"), Subagent("new", "working", "not stored yet"))
+    reports = (Subagent("stored", "working"), Subagent("new", "idle", "not stored yet"))
     seats = (seat("job", "working", pane={"subagents": reports}),)
     tree = family(session("s", cost=None), session("stored", "s", cost=None))
     assert shown(outline(Workspace(seats=seats), families={"job": tree})) == [
         "● job claude",
         "├ ● stored",
-        "└ ● not stored yet",
+        "└ · not stored yet",
     ]
 
 
