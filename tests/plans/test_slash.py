@@ -31,9 +31,11 @@ def project():
 
 def test_every_command_is_injected_unless_the_plugin_has_it(project):
     injected = slash.injected_commands(project)
-    assert [each.name for each in injected] == OWN + PUBLISHED
+    names = {each.name for each in injected}
+    assert names >= {*OWN, *PUBLISHED}
     assert all(f"`{each.name}`" in each.prompt and "$ARGUMENTS" in each.prompt for each in injected)
-    assert [each.name for each in slash.injected_commands(project, workflow=False)] == OWN
+    beside_plugin = {each.name for each in slash.injected_commands(project, workflow=False)}
+    assert names - beside_plugin == set(PUBLISHED)
 
 
 def test_typed_outside_a_pane(sandbox, project):

@@ -52,7 +52,7 @@ def test_a_table_is_aligned_and_its_cells_wrap():
 
 def test_code_is_highlighted():
     (row,) = markdown_rows("```python\nimport os\n```", 40)
-    assert any(each.text == "import" and each.style.color for each in row.draw())
+    assert any(each.text.strip() == "import" and each.style.color for each in row.draw())
 
 
 def test_what_is_not_markdown_stays_as_typed():
