@@ -47,6 +47,7 @@ class TerminalDriver(Driver):
         self._owner = cast("TerminalApp", self._app)
         self._modes: Modes | None = None  # the terminal's own, while it is ours
         self._output = -1
+        self._hung_up = False
         self._unsent = bytearray()
         self._parser, self._pacer = InputParser(), Pacer()
         self._painter = Painter(0, 0)
@@ -179,8 +180,10 @@ class TerminalDriver(Driver):
             self._expiry.within(patience)
 
     def _hang_up(self) -> None:
-        self.disable_input()
-        self._app.exit()
+        if not self._hung_up:  # the app writes as it exits
+            self._hung_up = True
+            self.disable_input()
+            self._loop.call_soon(self._app.exit)
 
     def send_message(self, message: Any) -> None:
         self._app.post_message(message)
