@@ -2,7 +2,6 @@
 
 import base64
 import os
-import re
 import signal
 import string
 import subprocess
@@ -152,7 +151,7 @@ def test_copying_by_keys_and_by_mouse(sandbox, puppet):
     assert puppet.hears(terminal, "") == b"back"
     terminal.wait_for("Sent 170 characters")
     assert "Copied" not in terminal.text
-    puppet.print("\x1b[2J\x1b[3Hsee src/cart.py:12, then\r\nlast line")
+    puppet.print("\x1b[2J\x1b[25Hsee src/cart.py:12, then\r\nlast line")
     terminal.wait_until(lambda text: "see src" in text and "filler" not in text)
 
     x, y = corner(terminal, "see src")
@@ -160,10 +159,10 @@ def test_copying_by_keys_and_by_mouse(sandbox, puppet):
     wait_copied(terminal, "then\nlast")
     terminal.send((mouse(0, x + 6, y) + mouse(0, x + 6, y, "m")) * 2)
     wait_copied(terminal, "src/cart.py:12")
-    terminal.send(mouse(64, x, y) * 2)
-    terminal.wait_until(lambda text: re.search(r" 6/[12],\d\d\d", text))
+    terminal.send(mouse(64, x, y) * 5)
+    terminal.wait_until(lambda text: "see src" in "".join(text.split("\n")[y + 15 : y + 16]))
     assert puppet.hears(terminal, "typed") == b"typed"
-    terminal.wait_for("last line")
+    terminal.wait_gone("filler")
 
 
 def test_a_local_copy_is_confirmed(sandbox, puppet):
