@@ -14,8 +14,9 @@ from msgspec.structs import replace
 
 from benchmarks.support.rows import Row
 from flows.hosting import connect
+from flows.launch import plan_launch
 from flows.members import MEMBERS
-from flows.panes import new_member, plan_launch
+from flows.panes import new_member
 from harness.adapter import Adapter
 from harness.adapters import adapter_for
 from harness.host.client import Host

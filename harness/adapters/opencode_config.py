@@ -31,7 +31,7 @@ class UserConfig:
 
     def commands(self) -> set[str]:
         folders = (each / name for each in self._folders for name in ("command", "commands"))
-        listed = (name for table in self._values("command", "commands") for name in table)
+        listed = (str(name) for table in self._values("command", "commands") for name in table)
         return {*command_names(*folders), *listed}
 
     def has_plugin(self, name: str) -> bool:

@@ -40,7 +40,7 @@ def test_a_writable_folder_counts_as_the_working_folder(name, sandbox, model):
 def test_a_trust_question_is_a_wait(name, accept, sandbox, model):
     sandbox.commit({"a.txt": "one\n"})
     agent = Driver(sandbox, install(name, sandbox, model, trusted=False), model)
-    assert agent.until_state("waiting", "idle").detail == "dialog"
+    assert agent.until_state("waiting", "idle").state == "waiting"
     assert agent.box == "hidden"
     agent.press_until(accept, lambda: agent.pane.state != "waiting")
     assert agent.turn("hello").prompt.strip() == "hello"

@@ -1,7 +1,7 @@
 """One request to the model, as a test wants to see it."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from state.types.sessions import Tokens
 from tests.support.model_server.wire import Message
@@ -25,7 +25,7 @@ class Request:
     messages: list[Message]
     tools: list[str]
     schema: dict | None
-    tokens: Tokens = Tokens()  # what the reply said it cost; nothing for a failure
+    tokens: Tokens = field(default_factory=Tokens)  # as the reply gave them; none for a failure
 
     @property
     def model(self):
