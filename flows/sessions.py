@@ -92,6 +92,14 @@ def find_transcript(project: Project, name: str) -> Transcript:
     return read_transcript(*locate(project, name))
 
 
+def own_transcript(project: Project, name: str) -> Transcript:
+    """For an agent, which may not read the sessions of other projects."""
+    transcript = find_transcript(project, name)
+    if all(each.id != transcript.session.id for each in list_sessions(project).sessions):
+        raise WipdeckError(f"the session {name} belongs to another project")
+    return transcript
+
+
 def find_session(project: Project, name: str) -> Session:
     return find_transcript(project, name).session
 

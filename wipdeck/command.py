@@ -6,7 +6,8 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import Any, NamedTuple, NoReturn
 
-from state.errors import WipdeckError
+from harness.process import calling_agent
+from state.errors import Refused, WipdeckError
 from state.files import MAX_TEXT_BYTES
 from state.project import find_project
 from state.types.project import Project
@@ -30,6 +31,13 @@ class Call(Namespace):
             return raw.decode("utf-8-sig").replace("\r\n", "\n")
         except UnicodeDecodeError:
             raise WipdeckError("standard input is not UTF-8 text; save it as UTF-8") from None
+
+    @property
+    def everywhere(self) -> bool:
+        """`--all`, where it means every project."""
+        if self.all and calling_agent():
+            raise Refused("an agent sees only its own project; leave out --all")
+        return bool(self.all)
 
     def text(self, argument: str) -> str:
         """The argument itself, or standard input for `-`."""

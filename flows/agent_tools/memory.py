@@ -58,13 +58,10 @@ class ReadSession(Tool):
     page: Page = 1
 
     def run(self, project: Project) -> str:
-        from flows.sessions import find_transcript, list_sessions
+        from flows.sessions import own_transcript
         from state.stores.export import markdown
 
-        transcript = find_transcript(project, self.id)
-        if all(each.id != transcript.session.id for each in list_sessions(project).sessions):
-            raise WipdeckError(f"the session {self.id} belongs to another project")
-        return page_of(markdown(transcript), self.page)
+        return page_of(markdown(own_transcript(project, self.id)), self.page)
 
 
 class ReloadSession(Tool):

@@ -52,3 +52,12 @@ def test_an_agent_completes_only_its_own_pane_and_does_not_wait_for_it(sandbox, 
     inside = {"WIPDECK_AGENT": own["id"], "WIPDECK_PANE": own["id"]}
     sandbox.run("subtask", "complete", "other", env=inside, code=3)
     assert "queued" in sandbox.json("subtask", "complete", env=inside)
+
+
+def test_an_agent_reads_no_other_projects_sessions(sandbox, standin):
+    session = standin.subtask("child")["session_id"]
+    assert "hello" in sandbox.run("sessions", "show", session, env=AGENT).stdout
+    elsewhere = {"env": AGENT, "cwd": sandbox.home}
+    assert "another project" in sandbox.run("sessions", "show", session, code=2, **elsewhere).stderr
+    for words in (["sessions", "list"], ["sessions", "export"], ["search", "hello"]):
+        assert sandbox.run(*words, "--all", code=1, **elsewhere).stdout == ""

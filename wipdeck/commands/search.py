@@ -41,7 +41,7 @@ def search(call: Call) -> Result:
     query = Query(
         call.text(" ".join(call.query)).rstrip("\n"),
         regex=call.regex,
-        everywhere=call.all,
+        everywhere=call.everywhere,
         sources=tuple(call.sources or SOURCES),
         harness=call.harness,
         since=_moment(call.since, 0) if call.since else 0,

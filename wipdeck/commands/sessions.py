@@ -26,7 +26,7 @@ DEEPEST_INDENT = 8
 )
 def list_(call: Call) -> Result:
     """List sessions with their subtasks and subagents, tokens and cost."""
-    listing = sessions.list_sessions(call.project, call.all)
+    listing = sessions.list_sessions(call.project, call.everywhere)
     if listing.problems and not listing.sessions:
         raise WipdeckError("; ".join(listing.problems[:3]))
     warn(listing.problems)
@@ -49,7 +49,7 @@ def list_(call: Call) -> Result:
 )
 def show(call: Call) -> Result:
     """Print a conversation as Markdown, without tool traffic."""
-    transcript = sessions.find_transcript(call.project, call.id)
+    transcript = _transcript(call, call.id)
     warn([transcript.session.problem] if transcript.session.problem else [])
     return Result(_document(transcript), markdown(transcript).rstrip("\n"))
 
@@ -71,9 +71,9 @@ def export(call: Call) -> Result:
     problems: list[str] = []
     found: Iterator[Transcript]
     if call.ids:
-        found = (sessions.find_transcript(call.project, each) for each in call.ids)
+        found = (_transcript(call, each) for each in call.ids)
     else:
-        found = sessions.all_transcripts(call.project, call.all, problems)
+        found = sessions.all_transcripts(call.project, call.everywhere, problems)
     if call.to:
         paths = [sessions.save_markdown(each, call.to) for each in found]
         result = Result([{"path": each} for each in paths], "\n".join(map(str, paths)))
@@ -108,3 +108,8 @@ def _row(depth: int, node: SessionNode) -> list[str]:
         money(totals.cost, totals.cost_is_estimate) if node.children else "",
         session.id,
     ]
+
+
+def _transcript(call: Call, name: str) -> Transcript:
+    find = sessions.own_transcript if calling_agent() else sessions.find_transcript
+    return find(call.project, name)
