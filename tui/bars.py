@@ -67,8 +67,9 @@ class TopBar(Part, Board):
 
     def rows(self, width: int) -> list[Row]:
         # From the fullest to the barest, until one fits.
-        for detail in (3, 2, 1, 0):
-            where, views, right = self._where(detail), self._views(detail), self._right(detail)
+        for detail, wordy in ((3, True), (2, True), (2, False), (1, False), (0, False)):
+            where, views = self._where(detail), self._views(detail)
+            right = self._right(detail, wordy)
             room = width - width_of(views) - width_of(right)
             if room - 2 >= min(width_of(where), 36 if detail == 3 else 20):
                 break
@@ -99,18 +100,19 @@ class TopBar(Part, Board):
             row += clickable(tab, Press(self, f"app.view('{name}')"))
         return row
 
-    def _right(self, detail: int) -> list[Span]:
+    def _right(self, detail: int, wordy: bool) -> list[Span]:
         row = []
         shell = self.shell
-        if shell.status.untrusted and detail > 1:
-            row.append(Span(" config not trusted ", WARNING, Press(self, "inbox.trust")))
+        if shell.status.untrusted and detail:
+            words = " config not trusted " if wordy else " untrusted "
+            row.append(Span(words, WARNING, Press(self, "inbox.trust")))
         if count := len(shell.calls):
-            words = f" {'needs' if count == 1 else 'need'} you" if detail > 1 else ""
+            words = f" {'needs' if count == 1 else 'need'} you" if wordy else ""
             row.append(
                 Span(f" ! {count}{words} ", WARNING + STRONG, Press(self, "workspace.next_alert"))
             )
         totals = shell.status.totals
-        if detail > 1 and (cost := money(totals.cost, totals.cost_is_estimate)):
+        if detail and (cost := money(totals.cost, totals.cost_is_estimate)):
             row.append(Span(f" {cost} ", MUTED))
         return row
 

@@ -57,6 +57,7 @@ def theme_names(settings: Settings) -> list[str]:
 
 def load_theme(name: str, settings: Settings) -> Theme:
     """The colours that a theme sets, by slot. Those that it leaves out stay the terminal's."""
+    name = name if name in settings.themes else name.casefold()
     if name not in theme_names(settings):
         raise WipdeckError(f"no theme `{name}`; choose from {', '.join(theme_names(settings))}")
     own = dict(settings.themes.get(name, {}))
