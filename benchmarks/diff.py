@@ -81,7 +81,7 @@ def _workspace(sandbox: Sandbox) -> Probe:
 
 def _leave(probe: Probe) -> None:
     probe.send(f"{PREFIX}1")
-    probe.settle(1)
+    probe.settle(2)  # the view stores what was last seen
 
 
 def _ms_to_draw(probe: Probe, key: str) -> float:
@@ -119,6 +119,11 @@ def _huge_repository(sandbox: Sandbox) -> Iterator[Row]:
         snapshots.append((time.perf_counter() - started) * 1000)
     status, what = median(statuses), f"{LARGE_REPOSITORY:,} files"
     yield Row(
-        f"{what}: an edit shows", median(edits), "ms", "git status", status, 1.5 + 100 / status
+        f"{what}: an edit shows",
+        median(edits),
+        "ms",
+        "git status",
+        status,
+        round(1.5 + 100 / status, 2),
     )
     yield Row(f"{what}: a turn's snapshot", median(snapshots), "ms", "git status", status)

@@ -20,6 +20,7 @@ from state.git.snapshots import current_versions, read_working
 from state.records import Table, transaction
 from state.types.diff import Change, Comment, FileDiff, Part, PlacedComment, Review, Version
 from state.types.project import Project
+from state.types.text import printable
 from state.types.workspace import Member
 
 COMMENTS = Table("comment", Comment)
@@ -216,7 +217,7 @@ def _passage(placed: PlacedComment) -> str:
 def _quote(lines: list[str]) -> str:
     extra = len(lines) - MAX_QUOTED_LINES
     kept = [line.rstrip("\r\n")[:MAX_QUOTED_CHARACTERS] for line in lines[:MAX_QUOTED_LINES]]
-    return "\n".join(kept + [f"… and {extra} more lines"] * (extra > 0))
+    return printable("\n".join(kept + [f"… and {extra} more lines"] * (extra > 0)))
 
 
 def _checked(text: str) -> str:

@@ -93,9 +93,9 @@ def _lex(lexer: "Lexer", code: str) -> Iterator[list[Segment]]:
             if index:
                 yield line
                 line = []
-            if line and (line[-1].style is style or piece.isspace()):
+            if line and line[-1].style is style:
                 # Every later step costs by the segment.
-                line[-1] = Segment(line[-1].text + piece, line[-1].style)
+                line[-1] = Segment(line[-1].text + piece, style)
             elif piece:
                 line.append(Segment(piece, style))
 

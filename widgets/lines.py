@@ -107,7 +107,6 @@ class Lines(ScrollView, can_focus=True, inherit_bindings=False):
         self.cursor = 0
         self.shift = 0  # columns scrolled off to the left
         self.frame = Frame()
-        self._first_row = 0
         self._has_cursor, self._follow = cursor, follow
         self._draw: Callable[[int], Row] = lambda _: ()
         self._text_of: Callable[[int], str] | None = None
@@ -409,11 +408,10 @@ class Lines(ScrollView, can_focus=True, inherit_bindings=False):
         if frame != self.frame:
             self.frame = frame
             self._strips.clear()
-        self._first_row = self.top
         return super().render_lines(crop)
 
     def render_line(self, y: int) -> Strip:
-        index, frame = self._first_row + y, self.frame
+        index, frame = self.top + y, self.frame
         if y == frame.height - 1 and (self._typing_from is not None or self._not_found):
             return self.finished(self._search_line())
         if not self.count:

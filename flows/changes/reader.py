@@ -25,12 +25,14 @@ _FAR_REACHING = {".gitignore", ".gitattributes", ".gitmodules", ".git"}
 
 
 class Reader:
-    """`touch` is for any thread. The rest blocks, and is for one thread at a time."""
+    """`preview` and `read` are for one thread at a time. Only `touch` does not block."""
 
     def __init__(self, project: Project, scope: Scope) -> None:
         self.project, self.scope = project, scope
         self._touched: SimpleQueue[set[Path]] = SimpleQueue()
         self._working: Working | None = None
+        self._out_of_touch = True
+        self._seen: Working | None = None
         self._statuses: dict[str, PathStatus] | None = None  # read for a preview
         self._differ: Differ | None = None
 
@@ -44,11 +46,13 @@ class Reader:
     def touch(self, paths: set[Path]) -> None:
         """These files have changed. With none named, any may have."""
         self._touched.put(paths)
+        self._out_of_touch |= not paths
 
     def preview(self) -> Review | None:
         """The first files of a large change, which can be shown long before the rest."""
-        if self.scope.kind != "unstaged" or self._statuses is not None:
+        if self.scope.kind != "unstaged" or not self._out_of_touch:
             return None
+        self._out_of_touch = False
         self._statuses = statuses = read_status(self.checkout)
         paths = sorted((path for path, each in statuses.items() if each.edited), key=tree_order)
         if len(paths) <= 2 * PREVIEWED_FILES:
@@ -61,12 +65,13 @@ class Reader:
     def read(
         self, *, ignore_whitespace: bool = False, contexts: Mapping[str, int] | None = None
     ) -> Review:
+        self._out_of_touch = False
         working = self._refresh()
         if not self._differ or self._differ.ignore_whitespace != ignore_whitespace:
             self._differ = Differ(self.checkout, ignore_whitespace=ignore_whitespace)
         selection = select(self.checkout, self.scope, lambda: working)
         files = self._differ.diffs(selection.changes, contexts)
-        self._working = working
+        self._working = self._seen = working
         return self._review(selection, files, working.statuses)
 
     def line_now(self, file: FileDiff, line: DiffLine | None) -> int:
@@ -80,7 +85,7 @@ class Reader:
 
     def look_away(self) -> None:
         """What was last read is where "since I last looked" starts from now on."""
-        if working := self._working:
+        if working := self._seen:
             note_look(working)
             tidy_if_due(self.checkout)
 

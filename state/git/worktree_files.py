@@ -31,7 +31,8 @@ def copy_of(checkout: Checkout, path: str) -> Copy | None:
 
 
 def restore_copy(checkout: Checkout, path: str, copy: Copy | None) -> None:
-    _put(checkout, path, copy and copy.version, read_blob(checkout, copy and copy.version))
+    version = copy.version if copy else None
+    _put(checkout, path, version, read_blob(checkout, version))
     if copy and copy.version.mode != LINK_MODE:
         (checkout.path / path).chmod(copy.permissions)
 

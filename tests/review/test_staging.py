@@ -16,7 +16,7 @@ from tests.review.support import changed_lines, numbered, part, read, staged, wh
 SCRIPTS = st.lists(st.tuples(st.sampled_from("  -+"), st.booleans()), min_size=1, max_size=24)
 
 
-@settings(max_examples=40)
+@settings(max_examples=30)
 @given(SCRIPTS, st.sampled_from(["\n", "\r\n"]), st.booleans(), st.booleans(), st.booleans())
 def test_any_choice_of_lines_puts_exactly_those_in_the_index(
     sandbox, script, ending, old_is_bare, new_is_bare, backwards

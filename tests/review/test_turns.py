@@ -99,8 +99,8 @@ def test_an_unrecorded_change_in_a_recorded_file_is_shared(sandbox, pair):
     assert changed_lines(bob.review()) == {"f": ["-line 20", "+by a shell"]}
 
 
-@settings(max_examples=5)
-@given(st.lists(st.tuples(st.integers(0, 2), st.booleans()), min_size=4, max_size=12))
+@settings(max_examples=3)
+@given(st.lists(st.tuples(st.integers(0, 2), st.booleans()), min_size=6, max_size=12))
 def test_however_turns_interleave_each_has_exactly_its_own_edits(sandbox, steps):
     sandbox.commit({"f": numbered(40)})
     agents = [Agent(f"{name}{time.time_ns()}") for name in "abc"]

@@ -11,11 +11,11 @@ from textual.app import ComposeResult
 from textual.containers import Horizontal
 
 from flows.changes.reader import Reader
+from harness.host.key_names import key_label
 from state.errors import WipdeckError
 from state.git.patches import CONTEXT
 from state.types.diff import Part, Review, Scope
 from state.types.text import one_line
-from tui.keymap import key_label
 from tui.views.base import NARROW_COLUMNS, View
 from widgets import palette
 from widgets.board import Board, Row, Seam, Span, clickable, spread, width_of
