@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from benchmarks.support.rows import Row
 from flows.hosting import connect
 from flows.launch import plan_launch
-from flows.members import MEMBERS
+from flows.members import MEMBERS, opened_mark
 from flows.panes import new_member
 from harness.adapter import Adapter
 from harness.adapters import adapter_for
@@ -26,7 +26,8 @@ from tests.support.harnesses import NAMES, install
 from tests.support.model_server import ModelServer
 from tests.support.sandbox import Sandbox
 
-ROUNDS = 5
+ROUNDS = 3
+BARE, INJECTED, SNAPSHOT = "no injection", "injected", "injected, with the turn's snapshot"
 BARE_FLAGS = {"opencode2": ["--standalone"], "codex": ["--no-daemon"]}
 GLANCE_SECONDS = 0.01
 ENTER_AGAIN_SECONDS = 0.2
@@ -38,24 +39,27 @@ def measure(sandbox: Sandbox) -> Iterator[Row]:
     model = ModelServer()
     for name in NAMES:
         harness = install(name, sandbox, model)
-        times: dict[bool, list[float]] = {False: [], True: []}
+        times: dict[str, list[float]] = {side: [] for side in (BARE, INJECTED, SNAPSHOT)}
         with patch.dict(os.environ, sandbox.env), connect() as host:
             adapter = adapter_for(harness.id, None, os.environ)
-            for injected in [False, True] * (ROUNDS + 1):
-                times[injected].append(_first_prompt_ms(host, adapter, model, name, injected))
-        # The first launch of each fills caches.
-        bare, ours = (median(each[1:]) for each in times.values())
-        yield Row(f"{name}: launch to first prompt", ours, "ms", "no injection", bare, 1.1)
+            _first_prompt_ms(host, adapter, model, name, SNAPSHOT)  # fills the caches
+            for side in [*times] * ROUNDS:
+                times[side].append(_first_prompt_ms(host, adapter, model, name, side))
+        for side in (INJECTED, SNAPSHOT):
+            what = f"{name}: launch to first prompt, {side}"
+            yield Row(what, median(times[side]), "ms", BARE, median(times[BARE]), 1.1)
     model.close()
 
 
 def _first_prompt_ms(
-    host: Host, adapter: Adapter, model: ModelServer, name: str, injected: bool
+    host: Host, adapter: Adapter, model: ModelServer, name: str, side: str
 ) -> float:
     project, prompt = find_project(), f"hello {time.time_ns()}"
     member = replace(new_member(project, prompt, "orchestrator"), harness=adapter.id)
     began = time.perf_counter()
-    if injected:
+    if side == INJECTED:
+        opened_mark(member).touch()  # as when wipdeck itself delivers the prompt
+    if side != BARE:
         member, spawn = plan_launch(project, member)
         MEMBERS.put(project.key, member.id, member)  # for the prompt hook to take its snapshot
     else:
@@ -79,7 +83,7 @@ def _type_until_taken(
         if typed_at is None and box == "empty" and screen.pane.state != "starting":
             host.call(TypePrompt(spawn.id, prompt))
             typed_at = now
-        elif typed_at and box == "filled" and now > typed_at + ENTER_AGAIN_SECONDS:
+        elif typed_at and box != "empty" and now > typed_at + ENTER_AGAIN_SECONDS:
             host.call(TypePrompt(spawn.id, ""))
             typed_at = now
         time.sleep(GLANCE_SECONDS)

@@ -66,7 +66,7 @@ class ClaudeAdapter(BuiltInAdapter):
             *added_folders(request),
             *_mcp(folder, injection.mcp_command),
             *(_only_tools(_READING) if request.read_only else []),
-            *_plugin(folder, pane_hooks(injection, guard_wire.CLAUDE)),
+            *_plugin(folder, pane_hooks(injection, guard_wire.CLAUDE, "SessionStart")),
             *_conversation(request, folder, injection.instructions),
             *(["--fork-session"] if request.resume and request.fork else []),
             *option("--session-id", new_id),

@@ -65,7 +65,7 @@ class CodexAdapter(BuiltInAdapter):
         injection, limits = request.injection, []
         if request.read_only:
             limits = _confined("read-only", effective_config(program, request.directory, env))
-        hooks = pane_hooks(injection, _dialect(request)) | _subagent_hooks()
+        hooks = pane_hooks(injection, _dialect(request), "UserPromptSubmit") | _subagent_hooks()
         hooks = _instructed(hooks, folder, injection.instructions)
         verb = ["fork" if request.fork else "resume", request.resume] if request.resume else []
         command = [

@@ -6,8 +6,10 @@ import subprocess
 import threading
 from collections.abc import Mapping
 from contextlib import suppress
+from pathlib import Path
 
 from harness.adapters.built_in import Json
+from harness.adapters.launch_folder import LAUNCH_VARIABLE, put
 from harness.adapters.programs import ANSWER_SECONDS, remembered
 from harness.adapters.shell_hooks import Hooks
 from state.errors import WipdeckError
@@ -20,7 +22,16 @@ def overrides(settings: Json) -> list[str]:
 
 
 def trusted_hooks(program: str, hooks: Hooks, directory: str, env: Mapping[str, str]) -> list[str]:
-    """The flags that add these hooks, and trust them alone, for one launch."""
+    """The flags that add these hooks, and trust them alone, for one launch.
+
+    The scripts go into the launch folder, so that the flags, and thus their hashes, stay the same
+    from launch to launch, and so that the user's own shell, which may be fish, need not read them.
+    """
+    for event, groups in hooks.items():
+        for number, group in enumerate(groups):
+            name, hook = f"{event}-{number}.sh", group["hooks"][0]
+            put(Path(env[LAUNCH_VARIABLE], name), hook["command"])
+            hook["command"] = f'/bin/sh "${LAUNCH_VARIABLE}/{name}"'
     flags = overrides({f"hooks.{event}": groups for event, groups in hooks.items()})
 
     def ask() -> str:

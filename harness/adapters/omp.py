@@ -96,12 +96,15 @@ class OmpAdapter(BuiltInAdapter):
 
     def input_box(self, screen: Screen) -> InputBox:
         """Only the default shape of box is known; the others show by their cursor alone."""
-        row = screen.cursor[1]
         if not screen.cursor_visible:
             return "hidden"
-        if not screen.lines[row].startswith("╰─"):
+        top = row = screen.cursor[1]
+        while top and not screen.lines[top][:3].strip():  # the further lines of a draft
+            top -= 1
+        if not re.match("╰─( |$)", screen.lines[top]):
             return "unknown"
-        return "filled" if "".join(screen.solid_lines[row:]).strip("╰─╯ ") else "empty"
+        typed = "".join(screen.solid_lines[top:]).strip("╰─╯ ")
+        return "filled" if typed or top < row else "empty"
 
     def slash_command(self, name: str, directory: str, env: Mapping[str, str]) -> str:
         return f"/{_command_name(name, _taken_names(directory, env))}"

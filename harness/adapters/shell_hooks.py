@@ -17,10 +17,11 @@ _REPORT_SESSION = (
 )
 
 
-def pane_hooks(injection: Injection, dialect: str) -> Hooks:
+def pane_hooks(injection: Injection, dialect: str, names_session: str) -> Hooks:
+    """`names_session` is the event that follows every change of conversation."""
     hooks = guard_hooks(injection.guard_command, dialect)
-    for event in ("SessionStart", "UserPromptSubmit"):
-        hooks[event] = [harmless(_REPORT_SESSION)]
+    hooks |= {"SessionStart": [], "UserPromptSubmit": []}
+    hooks[names_session].append(harmless(_REPORT_SESSION))
     if command := shlex.join(injection.hook_command):
         hooks["UserPromptSubmit"].append(harmless(f"{command} prompt >/dev/null"))
         hooks["SessionStart"].append(harmless(f"{command} compacted", "compact"))
@@ -42,6 +43,5 @@ def harmless(script: str, matcher: str | None = None) -> Json:
 
 
 def hook(script: str, matcher: str | None = None) -> Json:
-    # Codex hands the command to the user's own shell, which may be fish.
-    command = {"type": "command", "command": shlex.join(["/bin/sh", "-c", script])}
+    command = {"type": "command", "command": script}
     return {"hooks": [command]} | ({"matcher": matcher} if matcher else {})

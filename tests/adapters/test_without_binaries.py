@@ -102,7 +102,8 @@ def test_a_pane_inherits_nothing_from_an_enclosing_agent():
 @pytest.mark.parametrize("pipe", ["missing", "unread"])
 def test_hooks_are_silent_and_harmless_when_wipdeck_is_down(sandbox, pipe):
     os.mkfifo(sandbox.folder / "unread")
-    hooks = pane_hooks(Injection(hook_command=("sh", "-c", "echo no >&2; exit 2")), "claude")
+    injection = Injection(hook_command=("sh", "-c", "echo no >&2; exit 2"))
+    hooks = pane_hooks(injection, "claude", "SessionStart")
     for group in (group for groups in hooks.values() for group in groups):
         done = subprocess.run(
             group["hooks"][0]["command"],
