@@ -1,9 +1,8 @@
 """The loop's own work per item, with instant models and Markdown tickets."""
 
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
-from time import perf_counter
+from time import perf_counter, process_time
 from typing import Any
 from unittest.mock import patch
 
@@ -25,21 +24,26 @@ def measure(sandbox: Sandbox) -> Iterator[Row]:
     shop.builds(*parts)
     record = create_run(find_project(), "loop", Request(epic=shop.epic(*parts), auto=True), "loop")
 
-    in_git: Counter[str] = Counter()
+    in_git: list[float] = []
     with _timing_git(in_git):
-        began = perf_counter()
+        began, busy = perf_counter(), process_time()
         drive(record)
-        total = perf_counter() - began
+        total, busy = perf_counter() - began, process_time() - busy
     assert set(shop.states().values()) == {"closed"}
 
-    own, note = (total - in_git["seconds"]) / ITEMS * 1000, f"{ITEMS} items, {FILES:,} files"
-    yield Row(f"Loop, per item, all but git (tickets, models, check), {note}", own, target=300)
+    own, note = (total - sum(in_git)) / ITEMS * 1000, f"{ITEMS} items, {FILES:,} files"
+    yield Row(
+        f"Loop, per item, less git but with the tickets and stand-in models, {note}",
+        own,
+        target=300,
+    )
     yield Row(f"Loop, per item, git included, {note}", total / ITEMS * 1000)
-    yield Row("Loop, runs of git per item", in_git["runs"] / ITEMS, "runs")
+    yield Row("Loop, CPU time of its own process per item", busy / ITEMS * 1000)
+    yield Row("Loop, runs of git per item", len(in_git) / ITEMS, "runs")
     yield Row("Loop, model calls per item", len(shop.models.calls()) / ITEMS, "calls", target=2)
 
 
-def _timing_git(totals: Counter[str]) -> AbstractContextManager[object]:
+def _timing_git(seconds: list[float]) -> AbstractContextManager[object]:
     spawn = Checkout._spawn
 
     def timed(*arguments: Any) -> Any:
@@ -47,6 +51,6 @@ def _timing_git(totals: Counter[str]) -> AbstractContextManager[object]:
         try:
             return spawn(*arguments)
         finally:
-            totals.update(seconds=perf_counter() - began, runs=1)  # type: ignore[call-overload]
+            seconds.append(perf_counter() - began)
 
     return patch.object(Checkout, "_spawn", timed)

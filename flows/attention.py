@@ -1,4 +1,7 @@
-"""Which panes call for the user. The keeper raises alerts, and a workspace marks them seen."""
+"""Which panes and runs call for the user. A workspace marks their alerts seen."""
+
+import os
+from collections.abc import Collection
 
 from flows.hosting import announce
 from state.records import Table
@@ -12,6 +15,15 @@ def open_alerts() -> list[Alert]:
     """Those of every project, longest waiting first. A question stays until it is answered."""
     alerts = [alert for alert in ALERTS.all() if not alert.seen or alert.reason == "waiting"]
     return sorted(alerts, key=lambda alert: alert.since)
+
+
+def standing_alerts(panes: Collection[str]) -> tuple[Alert, ...]:
+    """The open ones of these panes, and of the runs of every project that is still there."""
+    return tuple(
+        alert
+        for alert in open_alerts()
+        if (os.path.isdir(alert.project) if alert.is_run else alert.pane in panes)
+    )
 
 
 def mark_seen(alert: Alert) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import TextIO
 
-from flows.attention import ADVICE, open_alerts
+from flows.attention import ADVICE, standing_alerts
 from flows.delivery import open_messages
 from flows.hosting import live_panes
 from flows.members import open_members
@@ -28,7 +28,7 @@ def snapshot(project: Project, panes: Iterable[Pane] | None = None) -> Workspace
         proposals=tuple(PROPOSALS.all(project.key)),
         calls=tuple(call for call in calls_of(project.key) if call.asked_by in by_id),
         advice=tuple(advice for advice in ADVICE.all(project.key) if advice.pane in by_id),
-        alerts=tuple(alert for alert in open_alerts() if alert.is_run or alert.pane in by_id),
+        alerts=standing_alerts(by_id),
     )
 
 
@@ -36,7 +36,7 @@ def machine_status() -> MachineStatus:
     panes = {pane.id: pane for pane in live_panes()}
     return MachineStatus(
         projects=tuple(dict.fromkeys(pane.project for pane in panes.values())),
-        alerts=tuple(alert for alert in open_alerts() if alert.is_run or alert.pane in panes),
+        alerts=standing_alerts(panes),
     )
 
 

@@ -91,6 +91,7 @@ class Board:
     def _hold_epic(self, epic: str) -> Item | None:
         top = check_epic(self._tracker, epic, self._run.id)
         self._hold(top.id if top else "")
+        self._run.retitle(top.title if top else "Every ready item")
         return top
 
     def _claim(self, item: Item) -> None:

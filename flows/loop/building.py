@@ -5,14 +5,16 @@ from itertools import count
 
 from flows.prompts import render_prompt
 from flows.runs.checking import Checked, check
-from flows.runs.checkouts import litter_of, snapshot, snapshot_now
+from flows.runs.checkouts import litter_of, snapshot, work_in
 from flows.runs.committing import Commit, commit_exactly
-from flows.runs.run import Run
+from flows.runs.run import Run, in_session_of
 from flows.team.routing import Answer, Question
 from state.errors import Refused
 from state.git.checkout import Checkout
+from state.git.snapshots import read_working
 from state.trackers.tracker import Tracker
 from state.types.runs import Outcome, Query
+from state.types.text import printable
 from state.types.trackers import Item
 
 FIXES_BEFORE_ORACLE = 2
@@ -98,7 +100,7 @@ class Fixer:
         files = checked.snapshot.files
         listed = [f"- `{path}`" for path in files[:LISTED_FILES]]
         listed += [f"- and {len(files) - LISTED_FILES} more"] * (len(files) > LISTED_FILES)
-        litter = sorted(litter_of(self._run))
+        litter = sorted(map(printable, litter_of(self._run)))
         left_out = f"Made by the checks, and not committed: {', '.join(litter[:5])}" * bool(litter)
         parts = [self.note, _told(checked), "\n".join(listed), left_out + " …" * (len(litter) > 5)]
         return Query(
@@ -109,15 +111,11 @@ class Fixer:
         )
 
     def _fix(self, key: str, feedback: str, wishes: str) -> None:
-        last = self._last if self._last and self._last.session_id else None
-        parts = [wishes, feedback] if last else [self._brief, *self._wishes, feedback]
-        question = Question(
-            role="fixer",
-            prompt="\n\n".join(filter(None, parts)),
-            directory=self._directory,
-            model=last and last.model.name,
-            resume=last and last.session_id,
-        )
+        remembers = self._last and self._last.session_id
+        parts = [wishes, feedback] if remembers else [self._brief, *self._wishes, feedback]
+        prompt = "\n\n".join(filter(None, parts))
+        question = Question(role="fixer", prompt=prompt, directory=self._directory)
+        question = in_session_of(self._last, question)
         self._last = self._run.ask(key, "Fix again" if self._last else "Fix", question)
 
     def _ask_oracle(self, key: str, checked: Checked) -> str:
@@ -140,8 +138,8 @@ class Fixer:
 
 def _require_clean(run: Run, directory: str) -> None:
     """Or the user's own edits would be committed with the item's."""
-    if files := snapshot_now(run, Checkout.at(directory)).files:
-        raise Refused(f"{files[0]} has uncommitted changes; commit or stash them, then resume")
+    if work := work_in(run, read_working(Checkout.at(directory))):
+        raise Refused(f"{work[0].path} has uncommitted changes; commit or stash them, then resume")
 
 
 def _told(checked: Checked) -> str:

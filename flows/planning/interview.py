@@ -6,7 +6,7 @@ from itertools import count
 from typing import TypeVar
 
 from flows.prompts import render_prompt
-from flows.runs.run import Run
+from flows.runs.run import Run, in_session_of
 from flows.team.routing import Answer, Question
 from state.errors import WipdeckError
 from state.types.runs import Decision, Query
@@ -42,17 +42,12 @@ class Planner:
         read: Callable[[Answer], Value] = lambda answer: answer.reply,  # type: ignore[assignment,return-value]
     ) -> Value:
         """It first hears the decisions that are new to it: with no session to resume, all."""
-        last = self._last if self._last and self._last.session_id else None
-        news = "\n\n".join(self._settled[self._told if last else 0 :])
+        news = "\n\n".join(self._settled[self._told :])
         told = render_prompt(self._run.project, "plan-decisions", decisions=news) if news else ""
-        question = Question(
-            role="planner",
-            prompt=f"{told}\n\n{prompt}".strip(),
-            model=last and last.model.name,
-            resume=last and last.session_id,
-        )
+        question = Question(role="planner", prompt=f"{told}\n\n{prompt}".strip())
+        question = in_session_of(self._last, question)
         value, self._last = self._run.ask_and_read(key, title, question, read)
-        self._told = len(self._settled)
+        self._told = len(self._settled) if self._last.session_id else 0
         return value
 
     def put(self, key: str, question: str, *, may_end: bool = False) -> bool:

@@ -86,7 +86,7 @@ def _ticket(heading: re.Match[str], lines: list[str], places: dict[int, int]) ->
         for at, line in enumerate(lines)
         if at not in code and (match := _BLOCKED_BY.fullmatch(line))
     }
-    blockers = []
+    blockers: list[int] = []
     for at, said in found.items():
         listed = not said and at + 1 < len(lines) and re.match(r"\s*[-*]\s+[^\[]", lines[at + 1])
         if listed or not (_NONE.fullmatch(said) or _NUMBERS.fullmatch(said)):

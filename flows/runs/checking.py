@@ -39,12 +39,10 @@ def _check(run: Run, checkout: Checkout) -> Checked:
     if not commands:
         return Checked(before)
     for _ in range(2):
-        result = _run(run, checkout)
-        after = snapshot_now(run, checkout)
-        moved = tree_changes(checkout, before.tree, after.tree)
-        if made := [each.path for each in moved if not each.old]:
-            add_litter(run, made)
-            after = snapshot_now(run, checkout)
+        try:
+            result = _run(run, checkout)
+        finally:  # checks that are stopped leave files too
+            after = _less_litter(run, checkout, before)
         if after.tree == before.tree:
             failed = tuple(each.command for each in result.failed)
             return Checked(after, commands, failed, redacted(result.output[-KEPT_CHARACTERS:]))
@@ -54,6 +52,15 @@ def _check(run: Run, checkout: Checkout) -> Checked:
         f"{path} changes whenever the checks run, so they prove nothing; "
         "have git ignore it, then resume the run"
     )
+
+
+def _less_litter(run: Run, checkout: Checkout, before: Snapshot) -> Snapshot:
+    after = snapshot_now(run, checkout)
+    moved = tree_changes(checkout, before.tree, after.tree)
+    if made := [each.path for each in moved if not each.old]:
+        add_litter(run, made)
+        return snapshot_now(run, checkout)
+    return after
 
 
 def _run(run: Run, checkout: Checkout) -> CheckRun:

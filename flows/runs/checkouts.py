@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable
+from functools import lru_cache
 from pathlib import Path
 
 from msgspec import Struct
@@ -16,6 +17,7 @@ from state.git.facts import current_branch
 from state.git.snapshots import Working, is_bookkeeping, make_tree, read_working, work_only
 from state.git.status import read_status
 from state.types.diff import Change
+from state.types.text import printable
 
 
 class Place(Struct, frozen=True, kw_only=True):
@@ -31,7 +33,7 @@ class Snapshot(Struct, frozen=True, kw_only=True):
 
     head: str | None
     tree: str
-    files: tuple[str, ...]  # those that differ from HEAD
+    files: tuple[str, ...]  # those that differ from HEAD, as they can be shown
 
 
 def clean_checkout(run: Run, key: str, name: str, *, worktree: bool = False) -> Place:
@@ -57,10 +59,20 @@ def snapshot(run: Run, key: str, directory: str) -> Snapshot:
 
 def snapshot_now(run: Run, checkout: Checkout) -> Snapshot:
     """For use inside a step."""
-    working = read_working(checkout)
-    changes = work_in(run, working)
-    tree = make_tree(checkout, {each.path: each.new for each in changes}, working.head)
-    return Snapshot(head=working.head, tree=tree, files=tuple(sorted(c.path for c in changes)))
+    return snapshot_of(run, read_working(checkout))
+
+
+def snapshot_of(run: Run, working: Working) -> Snapshot:
+    changes = frozenset(work_in(run, working))
+    files = tuple(sorted(printable(each.path) for each in changes))
+    tree = _tree(working.checkout, working.head, changes)
+    return Snapshot(head=working.head, tree=tree, files=files)
+
+
+@lru_cache(maxsize=1)
+def _tree(checkout: Checkout, head: str | None, changes: frozenset[Change]) -> str:
+    """The same files are looked at several times on their way to a commit."""
+    return make_tree(checkout, {each.path: each.new for each in changes}, head)
 
 
 def work_in(run: Run, working: Working) -> list[Change]:

@@ -7,7 +7,7 @@ from msgspec import Struct
 from flows.changes.staging import write_index
 from flows.commit import commit, message_in, message_prompt, plan_commit
 from flows.prompts import render_prompt
-from flows.runs.checkouts import Snapshot, snapshot_now, work_in
+from flows.runs.checkouts import Snapshot, snapshot_now, snapshot_of, work_in
 from flows.runs.run import Run, Unreadable
 from flows.team.routing import Answer, Question
 from state.errors import Refused
@@ -62,11 +62,11 @@ def _read(answer: Answer) -> str:
 def _commit(
     run: Run, checkout: Checkout, seen: Snapshot, message: str, file: Path
 ) -> Commit | None:
-    if not message or snapshot_now(run, checkout) != seen:
+    working = read_working(checkout)
+    if not message or snapshot_of(run, working) != seen:
         return _existing(checkout, seen)  # the user may have committed it by hand
     if not file.exists():
         write_atomic(file, message)
-    working = read_working(checkout)
     wanted = {path: each.head for path, each in working.statuses.items() if each.head != each.index}
     wanted |= {each.path: each.new for each in work_in(run, working)}
     write_index(checkout, wanted, {path: working.files.get(path) for path in wanted})

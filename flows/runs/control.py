@@ -14,7 +14,7 @@ from msgspec.structs import asdict, replace
 from flows.comments import COMMENTS, comment_passages
 from flows.runs import flow_named
 from flows.runs.journal import RUNS, STEPS, change_run, change_status, find_run, holding, prune_runs
-from flows.runs.run import Halt, Run, Waiting
+from flows.runs.run import TITLE_LENGTH, Halt, Run, Waiting
 from flows.turns.records import tell_readers
 from harness.tether import outlasting
 from state.errors import Refused, WipdeckError
@@ -27,7 +27,6 @@ from state.types.project import Project
 from state.types.runs import Decision, Limits, RunRecord, RunStatus
 from state.types.text import one_line, redacted
 
-TITLE_LENGTH = 60
 LOOK_AT_RECORD = signal.SIGUSR1
 
 

@@ -2,7 +2,7 @@
 
 import shlex
 from collections.abc import Mapping, Sequence
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import msgspec
 from msgspec import Struct, inspect
@@ -44,7 +44,8 @@ def described(flow: str) -> str:
 
 
 def _field(field: inspect.Field) -> RequestField:
-    shape, notes = field.type, {}
+    shape = field.type
+    notes: dict[str, Any] = {}
     while isinstance(shape, (inspect.Metadata, inspect.UnionType)):
         if isinstance(shape, inspect.Metadata):
             notes |= (shape.extra_json_schema or {}) | (shape.extra or {})

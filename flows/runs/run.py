@@ -24,6 +24,8 @@ from state.types.text import one_line, redacted
 
 Value = TypeVar("Value")
 
+TITLE_LENGTH = 60
+
 
 class Halt(BaseException):
     """Ends the run's process, but not the run. A flow never catches it."""
@@ -176,6 +178,10 @@ class Run:
         sections = self.record.sections | {heading: markdown}
         self.record = change_run(self.record, sections=sections)
 
+    def retitle(self, title: str) -> None:
+        """For a run that was started from a bare id."""
+        self.record = change_run(self.record, title=one_line(title)[:TITLE_LENGTH])
+
     def _informed(self, key: str, question: Question) -> Question:
         """An editing call that was cut off is not repeated blindly."""
         earlier = STEPS.get(self.id, key)
@@ -217,6 +223,13 @@ class Run:
         if step.title:
             announce(self.record.project)
         return step
+
+
+def in_session_of(last: Answer | None, question: Question) -> Question:
+    """The question as the next turn of the session that gave `last`, if it has one."""
+    if last and last.session_id:
+        return replace(question, model=last.model.name, resume=last.session_id)
+    return question
 
 
 def _decoded(step: Step, result: object) -> object:

@@ -1,6 +1,5 @@
 """A project with a tracker, scripted models, and ways to look at what a run did to it."""
 
-import os
 import subprocess
 import sys
 from types import SimpleNamespace
@@ -80,8 +79,19 @@ class Shop:
         return self.sandbox.json("run", "list")[0]
 
 
+def _parents():
+    """Of each process that is not a zombie."""
+    listing = subprocess.check_output(["ps", "-A", "-o", "pid=,ppid=,state="], text=True)
+    rows = map(str.split, listing.splitlines())
+    return {int(pid): int(parent) for pid, parent, state in rows if state[0] != "Z"}
+
+
 def is_running(pid):
-    state = subprocess.run(
-        ["ps", "-o", "state=", "-p", str(pid)], capture_output=True, env=os.environ
-    )
-    return state.stdout.strip()[:1] not in (b"", b"Z")
+    return pid in _parents()
+
+
+def descendants(pid):
+    parents, found = _parents(), [pid]
+    for each in found:
+        found += [child for child, parent in parents.items() if parent == each]
+    return found[1:]

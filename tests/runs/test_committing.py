@@ -82,6 +82,16 @@ def test_a_crash_just_after_the_commit_is_reconciled(sandbox, monkeypatch, hook)
     assert shop.commits() == ([] if hook else [["large.bin"]])
 
 
+def test_odd_names_deletions_and_links_are_committed_as_they_are(sandbox, monkeypatch):
+    Shop(sandbox, checks="touch made$(printf '\\377')")
+    (sandbox.project / "cart.py").unlink()
+    for name in ("caf\udce9.py", "-a *\n.py", "cart.py/inner"):
+        sandbox.write(name, b"\xff\r\n")
+    (sandbox.project / "link").symlink_to("nowhere")
+    assert drive(new_run(monkeypatch, check_and_commit)).outcome.name == "committed"
+    assert sandbox.git("status", "--porcelain") == '?? "made\\377"\n'
+
+
 def test_the_first_commit_of_a_repository(sandbox, monkeypatch):
     Shop(sandbox)
     sandbox.git("update-ref", "-d", "HEAD")

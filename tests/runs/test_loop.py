@@ -131,6 +131,20 @@ def test_bad_input_is_one_line_and_leaves_no_run(sandbox):
     assert "not a git repository" in refusal()
 
 
+def test_a_tracker_that_fails_to_close_loses_nothing_and_repeats_nothing(sandbox):
+    shop, folder = Shop(sandbox), sandbox.project / ".scratch"
+    shop.builds("rows")
+    shop.hook("post-commit", "mv .scratch ../away")
+    assert (
+        "has no item" in sandbox.run("loop", "--auto", "--epic", shop.epic("rows"), code=2).stderr
+    )
+    assert sandbox.json("status")["alerts"][0]["reason"] == "failed"
+    (sandbox.folder / "away").rename(folder)
+    sandbox.run("run", "resume", shop.last_run()["run"])
+    assert shop.states() == {"rows": "closed"}
+    assert (shop.commits(), len(shop.models.calls())) == ([["rows.py"]], 2)
+
+
 PLAN = """Here it is.
 
 # Export

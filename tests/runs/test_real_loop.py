@@ -4,8 +4,7 @@ import json
 
 import pytest
 
-from tests.adapters.driver import processes_of
-from tests.runs.support import MESSAGE, Shop
+from tests.runs.support import MESSAGE, Shop, descendants, is_running
 from tests.support.harnesses import install, model  # noqa: F401
 from tests.support.model_server import Edit, Hold, Say, Write
 from tests.support.terminal import ENTER
@@ -82,10 +81,11 @@ def test_a_killed_run_leaves_no_harness_editing(sandbox, model):  # noqa: F811
     with shop.start("loop", "--auto", "--epic", shop.epic("rows")) as process:
         try:
             hold.wait_reached(120)
-            assert processes_of(sandbox)
+            working = descendants(process.pid)
         finally:
             process.kill()
-    wait_until(lambda: not processes_of(sandbox))
+    assert len(working) > 1
+    wait_until(lambda: not any(map(is_running, working)))
     hold.release()
 
     model.on("# Add rows", Write("rows.py", "rows = 1\n"))

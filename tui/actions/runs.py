@@ -33,6 +33,7 @@ from tui.part import Part
 from widgets.figures import age, counted, money
 
 RUNS = "runs"
+SHORT_QUESTION = 560
 _LIMITS = {"max-cost": "dollars", "max-minutes": "minutes"}
 
 Step = Option[Callable[[], object]]
@@ -43,7 +44,7 @@ Step = Option[Callable[[], object]]
 
 async def start_flow(part: Part) -> None:
     def choices() -> list[Choice[str]]:
-        return [Choice(name, name, flow_named(name).description) for name in MODULES]
+        return [Choice(f"{name}: {flow_named(name).description}", name) for name in MODULES]
 
     part.ask(Choose("Start a flow", await to_thread(choices)), partial(_introduce, part))
 
@@ -138,13 +139,17 @@ def approve(part: Part, run: RunRecord) -> None:
 def ask_for_changes(part: Part, run: RunRecord) -> None:
     query = _query(run)
 
+    # The form covers the question, so a short one is repeated in it.
+    is_short = len(query.body) < SHORT_QUESTION and query.body.count("\n") < SHORT_QUESTION // 80
+    asked = query.body if is_short and query.body and not query.diff_in else query.title
+
     def send(values: dict[str, Any]) -> RunRecord:
         return _carry_on(run, Decision(False, values["text"]))
 
     def ask(count: int) -> None:
         along = f"\nWith {counted(count, 'line comment')} from the Diff view." * bool(count)
         text = Area("text", "Text", required=query.needs_text and not count)
-        form = Form(_label(query.changes), [text], note=query.title + along, submit=send)
+        form = Form(_label(query.changes), [text], note=asked + along, submit=send)
         part.ask(form, partial(_show, part))
 
     part.job(lambda: len(control.unsent_comments(run)), ask)

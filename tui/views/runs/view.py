@@ -5,6 +5,7 @@ from typing import ClassVar
 
 from rich.segment import Segment
 from rich.style import Style
+from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Vertical
@@ -156,7 +157,7 @@ class RunsView(View):
         if wanted != self._wanted:
             return  # a newer read follows
         before, self._reading, run = self._reading.chosen, reading, reading.chosen
-        self._wanted = run and run.id
+        self._wanted = run.id if run else None
         self.set_class(run is None, "-empty")
         self._list.empty = f"No flow has run here yet. {self.key_for('start')} starts one."
         runs = reading.runs
@@ -178,7 +179,7 @@ class RunsView(View):
         if any(each.status == "running" for each in runs):
             self._glance = self.set_timer(GLANCE_SECONDS, self.read)
 
-    def on_resize(self) -> None:
+    def on_resize(self, event: events.Resize) -> None:
         self.read()
 
     def _arrange(self) -> None:
