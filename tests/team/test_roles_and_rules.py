@@ -24,7 +24,7 @@ def user_file(sandbox, name, content):
 
 def test_only_three_built_in_roles_edit():
     roles = all_roles(None)
-    assert len(roles) == 18 and all(r.prompt and r.description for r in roles.values())
+    assert len(roles) == 19 and all(r.prompt and r.description for r in roles.values())
     assert {r.name for r in roles.values() if r.access == "edit"} == {
         "orchestrator",
         "fixer",

@@ -13,6 +13,7 @@ object with a method for each operation, or `server.route` a pattern and a funct
 import pytest
 
 from tests.support.github.issues import Issues
+from tests.support.github.pulls import Pulls
 from tests.support.github.server import HOST, REPOSITORY, GraphQLError, Server
 from tests.support.trackers import link_tool
 
@@ -23,7 +24,9 @@ class GitHub(Server):
     def __init__(self):
         super().__init__()
         self.issues = Issues()
+        self.pulls = Pulls(self, self.issues)
         self.answer(self.issues)
+        self.answer(self.pulls)
 
 
 @pytest.fixture

@@ -1,6 +1,7 @@
 """The fake GitHub's issues. Methods in CamelCase answer the `gh` operations of those names."""
 
 from dataclasses import dataclass, field
+from itertools import count
 
 from tests.support.github.server import HOST, REPOSITORY, GraphQLError
 
@@ -24,8 +25,11 @@ class Issue:
 class Issues(dict):
     """By number."""
 
+    def __init__(self):
+        self.numbers = count(1)  # which pull requests share
+
     def add(self, title, **fields):
-        number = len(self) + 1
+        number = next(self.numbers)
         self[number] = Issue(number, title, **fields)
         return self[number]
 
