@@ -49,7 +49,13 @@ def _huge_change(sandbox: Sandbox) -> Iterator[Row]:
     config.parent.mkdir(parents=True)
     config.write_text("disableStartupPopups: true\ngit:\n  autoFetch: false\n")
     started = time.perf_counter()
-    subprocess.run(f"git diff | {peer('delta')}", shell=True, check=True, capture_output=True)
+    subprocess.run(
+        f"git diff | {peer('delta')}",
+        shell=True,
+        cwd=sandbox.project,
+        check=True,
+        capture_output=True,
+    )
     delta = (time.perf_counter() - started) * 1000
     ours, whole, moves, lazygit = [], [], [], []
     for _ in range(ROUNDS):
