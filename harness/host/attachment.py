@@ -86,7 +86,8 @@ class Attachment(asyncio.Protocol):
         if passed is None or self._is_behind():
             self.disturbed()
         elif passed:
-            self._queue(passed)
+            is_clear = not (self._backlog or self._blocked or self._pacer.delay)
+            (self._write if is_clear else self._queue)(passed)
 
     def disturbed(self) -> None:
         self._backlog.clear()

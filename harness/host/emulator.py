@@ -19,6 +19,7 @@ CELL_PIXELS = (8, 16)
 
 GRAPHEMES, THEME_REPORTS, SYNCHRONIZED = 2027, 2031, 2026
 
+_KITTY_FLAGS, _BYTE = lib.GHOSTTY_TERMINAL_DATA_KITTY_KEYBOARD_FLAGS, ffi.new("uint8_t*")
 _NAME = ffi.new("uint8_t[]", list(b"wipdeck"))
 
 
@@ -106,6 +107,11 @@ class Emulator(Terminal):  # type: ignore[misc]
     @property
     def on_alternate_screen(self) -> bool:
         return bool(self.get("active_screen", "int"))
+
+    @property
+    def kitty_flags(self) -> int:
+        lib.ghostty_terminal_get(self.handle, _KITTY_FLAGS, _BYTE)  # read for every key
+        return int(_BYTE[0])
 
     @property
     def wants_mouse(self) -> bool:

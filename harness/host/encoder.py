@@ -35,7 +35,7 @@ _WITH_CTRL = {
 def encode(emulator: Emulator, event: Input) -> bytes:
     match event:
         case Text(text):
-            if not _kitty_flags(emulator) & _REPORT_ALL_KEYS:
+            if not emulator.kitty_flags & _REPORT_ALL_KEYS:
                 return text.encode()
             return b"".join(_by_ghostty(emulator, _key_for(each)) for each in text)
         case Key():
@@ -48,10 +48,6 @@ def encode(emulator: Emulator, event: Input) -> bytes:
             return (b"\x1b[I" if gained else b"\x1b[O") * bool(emulator.mode(FOCUS_REPORTS))
 
 
-def _kitty_flags(emulator: Emulator) -> int:
-    return int(emulator.get("kitty_keyboard_flags", "uint8_t"))
-
-
 def _key_for(character: str) -> Key:
     lower = character.lower()[0]
     return Key(character) if lower == character else Key(lower, SHIFT, character)
@@ -60,7 +56,7 @@ def _key_for(character: str) -> Key:
 def _key(emulator: Emulator, key: Key) -> bytes:
     """Ghostty's encoder sends new-style sequences unasked, which a shell would print as junk."""
     has_plain_form = len(key.name) == 1 or key.name in _PLAIN
-    if not has_plain_form or _kitty_flags(emulator) or _modifies_other_keys(emulator):
+    if not has_plain_form or emulator.kitty_flags or _modifies_other_keys(emulator):
         return _by_ghostty(emulator, key)
     if key.mods & SUPER:
         return b""

@@ -67,6 +67,10 @@ class InputParser:
         return 3.0 if self._held else None
 
     def feed(self, data: bytes) -> list[Input | Report]:
+        if not (self._held or self._escape_expired) and self._paste is None:
+            text = data.decode(errors="surrogateescape")
+            if text and text.isprintable():  # ordinary typing, whose echo is waited for
+                return [Text(text)]
         if self._escape_expired and _MOUSE_TAIL.match(data):
             data = b"\x1b" + data
         self._escape_expired = False

@@ -156,7 +156,8 @@ class LivePane:
             LivePane.any_typed_at = time.monotonic()
         self.typed_at = time.monotonic()
         self._draft.saw(event, self._status.state == "waiting")
-        self._refresh()
+        if self._draft.exists != self.info.draft:
+            self._refresh()
 
     def write_raw(self, data: bytes) -> None:
         self._check_running()

@@ -61,4 +61,6 @@ Input = Text | Key | Paste | Mouse | Focus
 
 def shows_presence(given: Input) -> bool:
     """Whether the user is at this terminal. A pointer may cross one by chance."""
-    return given != Focus(False) and not (isinstance(given, Mouse) and given.moved)
+    if isinstance(given, Focus):
+        return given.gained
+    return not (isinstance(given, Mouse) and given.moved)
