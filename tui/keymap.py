@@ -73,6 +73,11 @@ COMMANDS: dict[str, list[Binding]] = {
         _bind("O", "agents.new_orchestrator", "new orchestrator"),
         _bind("N", "agents.new_agent", "new agent pane"),
     ],
+    "Roles": [
+        _bind("P", "team.preset", "switch preset"),
+        _bind("V", "team.advisor", "advisor on or off"),
+        _bind("C", "team.carry_on", "carry on, next model"),
+    ],
     "Workspace": [
         *(
             Binding(view.key, f"app.view('{name}')", view.title, False, id=f"workspace.{name}")

@@ -154,6 +154,9 @@ class Live:
         if now != before:
             self._show(self._shell.workspace)
             self._stores_changed(id for id, pane in now.items() if pane != before.get(id))
+        for id, pane in now.items():
+            if pane.state == "failed" and id in before and before[id].state != "failed":
+                self._shell.act("team.offer_next_model", id)
         if now.keys() != before.keys():
             self.records_changed()
 

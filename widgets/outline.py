@@ -9,7 +9,7 @@ from rich.style import Style
 from state.types.panes import PaneState, Subagent
 from state.types.plans import Handoff
 from state.types.sessions import Session, SessionNode, Totals
-from state.types.workspace import Member, Message, Proposal, Seat, Workspace
+from state.types.workspace import Advice, Member, Message, Proposal, RoleCall, Seat, Workspace
 from widgets.board import Span
 from widgets.palette import BAD, GOOD, MUTED, SPECIAL, STATE_MARKS, STRONG, WARNING
 
@@ -20,6 +20,7 @@ HANDED_OFF: Mark = ("✓", GOOD)
 PROPOSED: Mark = ("+", SPECIAL + STRONG)
 QUEUED: Mark = ("»", MUTED)
 STUCK: Mark = ("»", WARNING + STRONG)
+ADVICE: Mark = ("?", WARNING + STRONG)
 FINISHED: Mark = ("·", MUTED)
 
 FINISHED_SHOWN = 3
@@ -31,7 +32,7 @@ class Branch:
     key: str
     name: str
     mark: Mark
-    item: Seat | Handoff | Proposal | Message | None = None
+    item: Seat | Handoff | Proposal | Message | RoleCall | Advice | None = None
     pane: str | None = None  # the one that it belongs to
     note: Span = field(default=Span(""))
     state: PaneState = "idle"
@@ -48,7 +49,8 @@ class Branch:
 
     @property
     def is_past(self) -> bool:
-        return self.item is None and self.state not in _ACTIVE and not self.below
+        is_child = self.item is None or isinstance(self.item, RoleCall)
+        return is_child and self.state not in _ACTIVE and not self.below
 
 
 class Line(NamedTuple):
@@ -129,6 +131,10 @@ def _seat(
     for id, each in reported.items():
         name, mark = each.title or "subagent", _subagent_mark(each.state)
         branch.children.append(Branch(id, name, mark, pane=member.id, state=each.state))
+    for call in (_call(each) for each in workspace.calls if each.asked_by == member.id):
+        branch.children.append(call)
+        branch.totals += call.totals
+    branch.children += [_advice(each) for each in workspace.advice if each.pane == member.id]
     return branch
 
 
@@ -148,6 +154,20 @@ def _session(node: SessionNode, pane: str, reported: dict[str, Subagent], runnin
         totals=node.totals,
         children=[_session(each, pane, reported, running) for each in node.children],
     ).settle()
+
+
+def _call(call: RoleCall) -> Branch:
+    state: PaneState = "idle" if call.state == "done" else call.state
+    name, note = f"{call.role}: {call.title}", Span(call.model, MUTED)
+    totals = Totals(call.tokens, call.cost)
+    return Branch(
+        call.id, name, _subagent_mark(state), call, call.asked_by, note, state, None, totals
+    )
+
+
+def _advice(advice: Advice) -> Branch:
+    note = Span("advisor", WARNING)
+    return Branch(f"advice:{advice.pane}", advice.text[:200], ADVICE, advice, advice.pane, note)
 
 
 def _subagent_mark(state: PaneState) -> Mark:

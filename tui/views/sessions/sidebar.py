@@ -1,5 +1,6 @@
 """The tree, with the figures of its current row and that row's task under it."""
 
+import textwrap
 from functools import partial
 from typing import ClassVar
 
@@ -10,15 +11,16 @@ from textual.widget import Widget
 
 from state.types.plans import Handoff
 from state.types.text import one_line
-from state.types.workspace import Message, Proposal, Seat
+from state.types.workspace import Advice, Message, Proposal, RoleCall, Seat
 from tui.part import Part
 from widgets.board import Board, Row, Span, clickable, clipped
 from widgets.outline import Branch, outline
-from widgets.palette import ACCENT, MUTED
+from widgets.palette import ACCENT, MUTED, WARNING
 from widgets.session_tree import SessionTree, figures
 from widgets.tabs import RIGHT
 
 ROWS_KEPT_FOR_TREE = 8
+ADVICE_ROWS = 10
 
 
 class Foot(Part, Board):
@@ -27,11 +29,21 @@ class Foot(Part, Board):
     branch: Branch | None = None
 
     def rows(self, width: int) -> list[Row]:
-        parts = [figures(self.branch, width) if self.branch else [], self._task_rows(width)]
+        about = self._advice_rows(width) or (figures(self.branch, width) if self.branch else [])
+        parts = [about, self._task_rows(width)]
         room = self.shell.size.height - ROWS_KEPT_FOR_TREE - 3
         parts[0] = parts[0][: max(0, room - len(parts[1]) - 2)]
         rule = [Span("─" * width, MUTED)]
         return [row for part in parts if part and room > len(part) for row in (rule, *part)]
+
+    def _advice_rows(self, width: int) -> list[Row]:
+        for advice in self.shell.workspace.advice:
+            if advice.pane == self.shell.layout.pane and width > 1:
+                text = one_line(f"Advisor: {advice.text}")
+                lines = textwrap.wrap(text, width, max_lines=ADVICE_ROWS, placeholder="…")
+                read = partial(self.shell.act, "team.read_advice", advice)
+                return [clickable(clipped([Span(line, WARNING)], width), read) for line in lines]
+        return []
 
     def _task_rows(self, width: int) -> list[Row]:
         seat = self.shell.seat
@@ -122,6 +134,10 @@ class Sidebar(Part, Widget):
                 act("inbox.answer_proposal", proposal)
             case Message() as message:
                 act("inbox.decide_message", message)
+            case RoleCall() as call:
+                act("team.read_call", call)
+            case Advice() as advice:
+                act("team.read_advice", advice)
             case None if branch.session:
                 act("history.transcript")
             case None:
