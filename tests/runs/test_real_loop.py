@@ -7,13 +7,14 @@ import pytest
 from tests.runs.support import MESSAGE, Shop, descendants, is_running
 from tests.support.harnesses import install, model  # noqa: F401
 from tests.support.model_server import Edit, Hold, Say, Write
-from tests.support.terminal import ENTER
+from tests.support.terminal import ENTER, TAB
 from tests.support.trackers import link_tool
 from tests.support.waiting import wait_until
 
 pytestmark = [pytest.mark.real, pytest.mark.timeout(400)]
 
 PARTS = ("rows", "header", "button")
+BACKSPACE, SAVE = "\x7f", "\x13"
 
 
 def test_an_epic_through_changes_and_a_kill_between_commit_and_close(sandbox, model):  # noqa: F811
@@ -92,3 +93,37 @@ def test_a_killed_run_leaves_no_harness_editing(sandbox, model):  # noqa: F811
     model.on(MESSAGE, Say("feat: add rows"))
     sandbox.run("run", "resume", shop.last_run()["run"])
     assert shop.commits() == [["rows.py"]]
+
+
+def test_planning_by_keys_in_one_session_from_a_limit_to_a_cancel(sandbox, model):  # noqa: F811
+    shop = Shop(sandbox, models=False)
+    install("codex", sandbox, model)
+    model.on("one open decision", Say("Which format?\n\nRecommendation: CSV."))
+    model.on("Semicolons", Say("Which encoding?"))
+    model.on("The questions are over", Say("# Export\n\n# Ticket 1: Add rows"))
+    model.on("# Add rows", Write("rows.py", "rows = 1\n"))
+    sandbox.run("loop", "--plan", "Export orders", "--max-minutes", 0, code=1)
+
+    terminal = sandbox.terminal(cwd=sandbox.home)
+    terminal.wait_for("1 needs you")
+    terminal.prefixed(".")
+    for shown, keys in (
+        ("limit of 0 minutes", "r"),
+        ("A blank limit", f"{TAB}{BACKSPACE}{ENTER}"),
+        ("take the recommendation", "c"),
+        ("new line", f"Semicolons{ENTER}"),
+        ("Which encoding?", ENTER),
+        ("End the questions", "1"),
+        ("write and build", "e"),
+        ("plan.md", f"# Reworded{ENTER}{SAVE}"),
+    ):
+        terminal.wait_for(shown, timeout=120)
+        terminal.send(keys)
+    terminal.wait_until(lambda text: "Reworded" in text and "plan.md" not in text)
+    terminal.send("a")
+    terminal.wait_for("commit and close it", timeout=120)
+    terminal.send("xy")
+    terminal.wait_for("cancelled")
+    assert [item.title for item in shop.tracker.items()] == ["Reworded", "Add rows"]
+    assert model.times_received("Export orders") == 1 and not shop.commits()
+    assert "Export orders" in model.requests("The questions are over")[0].text
