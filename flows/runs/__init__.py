@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 
 MODULES: dict[str, str] = {
     "loop": "flows.loop",
+    "scope": "flows.scope",
+    "babysit": "flows.babysit",
 }
 
 

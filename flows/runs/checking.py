@@ -28,19 +28,24 @@ class Checked(Struct, frozen=True):
 
 
 def check(run: Run, key: str, directory: str) -> Checked:
-    title = "Run the checks" if check_settings(run.project).checks else ""
-    return run.step(key, title, lambda: _check(run, Checkout.at(directory)), Checked)
+    commands = checks_of(run)
+    title = "Run the checks" if commands else ""
+    return run.step(key, title, lambda: check_now(run, Checkout.at(directory), commands), Checked)
 
 
-def _check(run: Run, checkout: Checkout) -> Checked:
-    """Checks that rewrite files, as a formatter does, run once more on what they wrote."""
+def checks_of(run: Run) -> tuple[str, ...]:
+    """Those in config, else those that the user has approved for this run."""
+    return check_settings(run.project).checks or run.approved_checks
+
+
+def check_now(run: Run, checkout: Checkout, commands: tuple[str, ...]) -> Checked:
+    """For inside a step. Checks that rewrite files, as a formatter does, run once more."""
     before = snapshot_now(run, checkout)
-    commands = check_settings(run.project).checks
     if not commands:
         return Checked(before)
     for _ in range(2):
         try:
-            result = _run(run, checkout)
+            result = _run(run, checkout, commands)
         finally:  # checks that are stopped leave files too
             after = _less_litter(run, checkout, before)
         if after.tree == before.tree:
@@ -63,12 +68,12 @@ def _less_litter(run: Run, checkout: Checkout, before: Snapshot) -> Snapshot:
     return after
 
 
-def _run(run: Run, checkout: Checkout) -> CheckRun:
+def _run(run: Run, checkout: Checkout, commands: tuple[str, ...]) -> CheckRun:
     def show(lines: list[str]) -> None:
         run.say("\n".join(f"  {line}" for line in lines).rstrip())
 
     try:
-        return run_checks(run.project, checkout.path, show, run.cancelling)
+        return run_checks(run.project, checkout.path, show, run.cancelling, commands)
     except Refused:
         if run.cancelling.is_set():
             raise Halt from None

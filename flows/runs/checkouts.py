@@ -36,8 +36,13 @@ class Snapshot(Struct, frozen=True, kw_only=True):
     files: tuple[str, ...]  # those that differ from HEAD, as they can be shown
 
 
-def clean_checkout(run: Run, key: str, name: str, *, worktree: bool = False) -> Place:
-    """The user's checkout if it is clean and free, else a new worktree. The run then holds it."""
+def clean_checkout(
+    run: Run, key: str, name: str, *, worktree: bool = False, start: str = "", base: str = ""
+) -> Place:
+    """The user's checkout if it is clean and free, else a new worktree. The run then holds it.
+
+    `start` and `base` are as for `create_worktree`.
+    """
     checkout = Checkout(run.project)
     place = run.step(key, "", lambda: None if worktree else _in_place(run, checkout), Place | None)
     if place is None:
@@ -45,7 +50,7 @@ def clean_checkout(run: Run, key: str, name: str, *, worktree: bool = False) -> 
         place = run.step(
             f"{key}/worktree",
             "Make a worktree",
-            lambda: _place_of(run, create_worktree(run.project, name)),
+            lambda: _place_of(run, create_worktree(run.project, name, start, base)),
             Place,
             reconcile=lambda: _made_before(run, name, older),
         )

@@ -1,5 +1,6 @@
 """Committing a snapshot and nothing else, as a step."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 from msgspec import Struct
@@ -23,7 +24,14 @@ class Commit(Struct, frozen=True):
 
 
 def commit_exactly(
-    run: Run, key: str, directory: str, seen: Snapshot, *, intent: str = "", message: str = ""
+    run: Run,
+    key: str,
+    directory: str,
+    seen: Snapshot,
+    *,
+    intent: str = "",
+    message: str = "",
+    polish: Callable[[str], str] = str,
 ) -> Commit | None:
     """None if the files are no longer those seen, or a hook changed them: nothing is committed."""
     if not message:
@@ -31,6 +39,7 @@ def commit_exactly(
         if prompt:
             question = Question(role="committer", prompt=prompt, directory=directory)
             message = run.ask_and_read(f"{key}/message", "Draft the message", question, _read)[0]
+            message = polish(message)
     # In a file, so that the user can mend a message that a hook turns down.
     file = run.folder / f"message-{path_key(Path(key))}.txt"
     return run.step(

@@ -57,6 +57,7 @@ class Run:
         self.folder = run_folder(record)
         self.pausing = Event()  # stop before the next step
         self.cancelling = Event()  # also cut short the calls under way
+        self.approved_checks: tuple[str, ...] = ()  # which count where config has none
         self._echo = echo
         self._replaying = bool(STEPS.all(record.id))
 

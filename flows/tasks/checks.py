@@ -57,9 +57,10 @@ def run_checks(
     directory: Path,
     show: Callable[[list[str]], None],
     stop: threading.Event | None = None,
+    commands: tuple[str, ...] = (),
 ) -> CheckRun:
     """Run every check, passing `show` the output as it comes. A stopped run records nothing."""
-    commands = check_settings(project).checks
+    commands = commands or check_settings(project).checks
     if not commands:
         raise WipdeckError(
             'no checks are configured; put checks = ["make test"] in .wipdeck.toml '

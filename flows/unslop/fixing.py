@@ -1,18 +1,22 @@
 """Having a model rewrite a text, and checking that it left alone what is not prose."""
 
 import re
+from codecs import BOM_UTF8
 from collections import Counter
 from collections.abc import Callable
+from difflib import unified_diff
 from functools import partial
+from pathlib import Path
 
 from msgspec.structs import replace
 
 from flows.prompts import render_prompt
 from flows.runs.run import Run, Unreadable
-from flows.team.routing import Answer, Question
+from flows.team.routing import Answer, Question, ask
 from flows.unslop import find_slop
 from flows.unslop.prose import BLANK, prose_only
 from state.errors import Refused, WipdeckError
+from state.files import read_text, write_atomic
 from state.types.project import Project
 from state.types.text import one_line
 
@@ -24,7 +28,28 @@ _CHECKBOX = re.compile(r"(?m)^\s*[-*+] (\[[ xX]\]) ")
 _REFERENCE = re.compile(r"(?<![\w&])[#@]\w[\w-]*")
 
 
-def rewritten(project: Project, text: str, ask: Callable[[int, Question], Answer]) -> str:
+def fix_text(project: Project, text: str, tell: Callable[[str], None]) -> str:
+    """Even if code finds nothing in it, since some faults take a reader."""
+    if not prose_only(text).replace(BLANK, "").strip():
+        return text
+    return _rewritten(project, text, lambda _, question: ask(project, question, tell=tell))
+
+
+def save_rewrite(path: Path, old: str, new: str) -> None:
+    """With the line endings and any BOM that the file has."""
+    if read_text(path) != old:
+        raise Refused(f"{path} changed while it was rewritten, and stays as it is; try again")
+    raw = path.read_bytes()
+    if new != old:
+        ended = new.replace("\n", "\r\n") if b"\r\n" in raw else new
+        write_atomic(path.resolve(), BOM_UTF8 * raw.startswith(BOM_UTF8) + ended.encode())
+
+
+def difference(name: str, old: str, new: str) -> str:
+    return "\n".join(unified_diff(old.split("\n"), new.split("\n"), name, name, lineterm=""))
+
+
+def _rewritten(project: Project, text: str, put: Callable[[int, Question], Answer]) -> str:
     """A rewrite that breaks the rules is asked for once more, and then refused."""
     if len(text) > MAX_CHARACTERS:
         raise WipdeckError(
@@ -34,11 +59,11 @@ def rewritten(project: Project, text: str, ask: Callable[[int, Question], Answer
     prompt = render_prompt(project, "unslop", text=text.strip("\n"), findings="\n".join(found))
     question = Question(role="editor", prompt=prompt)
     try:
-        return _checked(text, ask(1, question).reply)
+        return _checked(text, put(1, question).reply)
     except Unreadable as error:
         fault = render_prompt(project, "unreadable", fault=str(error))
     try:
-        return _checked(text, ask(2, replace(question, prompt=f"{prompt}\n\n{fault}")).reply)
+        return _checked(text, put(2, replace(question, prompt=f"{prompt}\n\n{fault}")).reply)
     except Unreadable as error:
         raise Refused(f"the rewrite is not used: {error}") from None
 
@@ -48,7 +73,7 @@ def unslopped(run: Run, key: str, text: str, directory: str = "") -> str:
     if not run.step(key, "", lambda: bool(find_slop(text)), bool):
         return text
     try:
-        return rewritten(run.project, text, partial(_ask, run, key, directory))
+        return _rewritten(run.project, text, partial(_ask, run, key, directory))
     except WipdeckError as error:
         run.say(f"  the text stays as it is: {error}")
         return text

@@ -31,16 +31,19 @@ class Settings(Struct, frozen=True):
     worktrees: Worktrees = Worktrees()
 
 
-def create_worktree(project: Project, name: str) -> Worktree:
-    """Branch from the user's commit. If any step fails, nothing is left behind."""
+def create_worktree(project: Project, name: str, start: str = "", base: str = "") -> Worktree:
+    """Branch from the user's commit, or from `start` on the branch `base`.
+
+    If any step fails, nothing is left behind.
+    """
     checkout, settings = Checkout(project), load(project, Settings).worktrees
-    head = checkout.resolve("HEAD")
+    head = checkout.resolve(start or "HEAD")
     if head is None:
         raise WipdeckError("a worktree needs a commit to start from; make one first")
     with locked(project.root / "worktrees"):
         path, branch = _free_place(checkout, settings, name)
         checkout.change("worktree", "add", "--quiet", "-b", branch, "--", str(path), head)
-        base = current_branch(checkout) or head
+        base = base or current_branch(checkout) or head
         worktree = Worktree(
             project=project.key,
             name=name,

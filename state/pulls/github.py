@@ -16,6 +16,8 @@ from state.types.trackers import Item
 MAX_TEXT_CHARACTERS = 60_000  # GitHub takes 65,536
 
 _NAME = re.compile(r"#?(\d{1,9})|(https?://[^/\s]+/[^/\s]+/[^/\s]+/pull/\d{1,9})(?:[/?#]\S*)?")
+# How tee-up links an issue, since a closing keyword would have GitHub close it.
+_REQUEST = re.compile(r"(?m)^Request: (https?://\S+/issues/\d+)")
 
 
 class _Named(Struct):
@@ -65,14 +67,18 @@ def view_pull(project: Project, name: str) -> Pull:
 
 
 def pull_of_branch(project: Project, branch: str, head: str = "") -> Pull | None:
-    """The open one. A fork's branch of the same name counts only if it is at `head`."""
-    listed = GH.json(list[_Pull], project.root, "pr", "list", f"--head={branch}", _FIELDS)
-    own = (each for each in map(_pull, listed) if not each.from_fork or each.head == head)
-    return next(own, None)
+    """The open one of this repository's branch; with `head`, any one that is at that commit too."""
+    options = (f"--head={branch}", f"--state={'all' if head else 'open'}", _FIELDS)
+    for each in map(_pull, GH.json(list[_Pull], project.root, "pr", "list", *options)):
+        if each.head == head or (each.state == "open" and not each.from_fork):
+            return each
+    return None
 
 
 def linked_issues(project: Project, pull: Pull) -> list[Item]:
-    return list(map(GitHubTracker(project).show, pull.issues))
+    """Not those on another host, since anybody can write an address into a description."""
+    at_home = (url for url in pull.issues if url.split("/")[2] == pull.host)
+    return list(map(GitHubTracker(project).show, at_home))
 
 
 def open_pull(project: Project, head: str, base: str, title: str, body: str) -> Pull:
@@ -105,6 +111,7 @@ def _comments(directory: Path, pull: Pull) -> list[_Comment]:
 
 def _pull(raw: _Pull) -> Pull:
     owner, repository = raw.head_repository_owner, raw.head_repository
+    closed = [each.url for each in raw.closing_issues_references or []]
     return Pull(
         number=raw.number,
         url=raw.url,
@@ -118,5 +125,5 @@ def _pull(raw: _Pull) -> Pull:
         base_branch=raw.base_ref_name,
         from_fork=raw.is_cross_repository,
         head_repository=f"{owner.login}/{repository.name}" if owner and repository else "",
-        issues=tuple(each.url for each in raw.closing_issues_references or []),
+        issues=tuple(dict.fromkeys([*closed, *_REQUEST.findall(raw.body)])),
     )

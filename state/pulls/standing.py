@@ -29,6 +29,9 @@ _REPLY = """mutation ThreadReply($thread: ID!, $body: String!) {
     comment { url }
   }
 }"""
+_RESOLVE = """mutation ThreadResolve($thread: ID!) {
+  resolveReviewThread(input: {threadId: $thread}) { thread { id } }
+}"""
 
 
 def read_standing(project: Project, pull: Pull) -> Standing:
@@ -42,7 +45,7 @@ def read_standing(project: Project, pull: Pull) -> Standing:
             is_draft=raw["isDraft"],
             merge_state=raw["mergeStateStatus"].lower(),
             decision=(raw["reviewDecision"] or "").lower(),
-            checks=_checks(nodes["checks"]),
+            checks=_with_unbegun(raw, _checks(nodes["checks"])),
             threads=tuple(_thread(each) for each in nodes["threads"] if not each["isResolved"]),
             remarks=tuple(sorted(remarks, key=lambda each: each.made_at)),
         )
@@ -82,7 +85,11 @@ def reply_once(project: Project, pull: Pull, thread_id: str, key: str, text: str
     """Nothing is posted if the thread has this user's reply with that key, or is resolved."""
     for thread in read_standing(project, pull).threads:
         if thread.id == thread_id and all(each.key != key for each in thread.remarks):
-            _graphql(project, pull, _REPLY, {"thread": thread_id, "body": marked(text, key)})
+            _graphql(project, pull, _REPLY, {"thread": thread_id}, marked(text, key))
+
+
+def resolve_thread(project: Project, pull: Pull, thread_id: str) -> None:
+    _graphql(project, pull, _RESOLVE, {"thread": thread_id})
 
 
 def _pages(project: Project, pull: Pull) -> tuple[Json, dict[str, list[Json]]]:
@@ -132,6 +139,13 @@ def _checks(rows: list[Json]) -> tuple[Check, ...]:
     return tuple(worst[name] for name in sorted(worst))
 
 
+def _with_unbegun(raw: Json, checks: tuple[Check, ...]) -> tuple[Check, ...]:
+    """A required check that has not begun is pending."""
+    rule = (raw["baseRef"] or {}).get("refUpdateRule") or {}
+    missing = set(rule.get("requiredStatusCheckContexts") or []) - {each.name for each in checks}
+    return (*checks, *(Check(name=n, state="pending", required=True) for n in sorted(missing)))
+
+
 def _thread(raw: Json) -> Thread:
     place = f"{raw['path']}:{raw['line']}" if raw["line"] else raw["path"]
     remarks = map(_remark, filter(_is_said, raw["comments"]["nodes"]))
@@ -156,10 +170,20 @@ def _remark(raw: Json) -> Remark:
     )
 
 
-def _graphql(project: Project, pull: Pull, query: str, variables: Json) -> Any:
-    words = ("api", f"--hostname={pull.host}", "graphql", "--input=-")
-    sent = json.dumps({"query": query, "variables": variables})
-    return GH.json(Json, project.root, *words, stdin=sent).get("data")
+def _graphql(project: Project, pull: Pull, query: str, variables: Json, body: str = "") -> Any:
+    fields = [
+        f"--{'raw-field' if isinstance(value, str) else 'field'}={name}={value}"
+        for name, value in ({"query": query} | variables).items()
+        if value
+    ]
+    words = (
+        "api",
+        f"--hostname={pull.host}",
+        "graphql",
+        *fields,
+        *["--field=body=@-"] * bool(body),
+    )
+    return GH.json(Json, project.root, *words, stdin=body).get("data")
 
 
 def _rest(project: Project, pull: Pull, path: str) -> Json:

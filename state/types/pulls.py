@@ -21,7 +21,7 @@ class Pull(Struct, frozen=True, kw_only=True):
     base_branch: str
     from_fork: bool = False
     head_repository: str = ""  # OWNER/NAME
-    issues: tuple[str, ...] = ()  # the addresses of those that it would close
+    issues: tuple[str, ...] = ()  # the addresses of those that it links
 
     @property
     def host(self) -> str:

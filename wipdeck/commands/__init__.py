@@ -1,9 +1,14 @@
 """Which module declares each command. Only the one that is called gets imported."""
 
+from importlib import import_module
+
+from wipdeck.command import COMMANDS, Command
+
 MODULES = {
     "open": "workspace",
     "demo": "demo",
     "doctor": "doctor",
+    "completion": "completion",
     "trust": "project",
     "stop": "project",
     "status": "project",
@@ -34,9 +39,18 @@ MODULES = {
     "unslop": "unslop",
     "run": "runs",
     "loop": "loop",
+    "scope": "ship",
+    "babysit": "ship",
     "ask": "team",
     "roles": "team",
     "preset": "team",
     "calls": "team",
     "advisor": "team",
 }
+
+
+def declared(name: str) -> dict[str, Command]:
+    """The commands whose first word is `name`."""
+    if name in MODULES:
+        import_module(f"wipdeck.commands.{MODULES[name]}")
+    return {words: each for words, each in COMMANDS.items() if words.split()[0] == name}

@@ -73,6 +73,7 @@ class Pulls(dict):
         self.ci = lambda commit: [Job("test")]
         self.on_poll = lambda pull: None
         self.permissions = {USER: "admin"}  # anybody else may only read
+        self.required = []  # the checks that the base's rules name
         self.page_size = 100
         self._issues, self._jobs = issues, {}
         for path, reply in {
@@ -110,7 +111,8 @@ class Pulls(dict):
 
     def PullRequestList(self, variables):
         branch = variables.get("headBranch") or variables.get("headRefName")
-        pulls = [each for each in self.values() if each.branch == branch and each.state == "OPEN"]
+        states = variables.get("state") or variables.get("states") or ["OPEN"]
+        pulls = [each for each in self.values() if each.branch == branch and each.state in states]
         return {"repository": {"pullRequests": self._page(list(map(self._node, pulls)))}}
 
     PullRequestForBranch = PullRequestList
@@ -133,11 +135,17 @@ class Pulls(dict):
 
     def CommentsForPullRequest(self, variables):
         pull = self[int(variables["id"].removeprefix("PR_"))]
-        return {"node": {"comments": self._comments(pull, variables["endCursor"])}}
+        page = self._comments(pull, variables["endCursor"])
+        for node in page["nodes"]:  # `gh` refuses what it did not ask for here
+            del node["publishedAt"], node["author"]
+        return {"node": {"comments": page}}
 
     def ThreadReply(self, variables):
-        threads = {f"T_{each.number}": each for pull in self.values() for each in pull.threads}
-        threads[variables["thread"]].comments.append(Said(variables["body"]))
+        self._thread(variables).comments.append(Said(variables["body"]))
+        return {}
+
+    def ThreadResolve(self, variables):
+        self._thread(variables).resolved = True
         return {}
 
     def PullStanding(self, variables):
@@ -160,6 +168,7 @@ class Pulls(dict):
             "headRefOid": head,
             "mergeStateStatus": pull.merge_state or ("CLEAN" if merges else "DIRTY"),
             "reviewDecision": pull.decision,
+            "baseRef": {"refUpdateRule": {"requiredStatusCheckContexts": self.required}},
             "commits": {"nodes": [{"commit": commit}]},
             "reviewThreads": self._page(threads, variables.get("threads")),
             "comments": self._comments(pull, variables.get("comments")),
@@ -173,6 +182,10 @@ class Pulls(dict):
     def _check_runs(self, body, commit):
         jobs = [(job.name, job.conclusion and job.conclusion.lower()) for job in self.ci(commit)]
         return {"check_runs": [{"name": name, "conclusion": result} for name, result in jobs]}
+
+    def _thread(self, variables):
+        threads = {f"T_{each.number}": each for pull in self.values() for each in pull.threads}
+        return threads[variables["thread"]]
 
     def _numbered(self, number):
         if number not in self:

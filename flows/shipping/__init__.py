@@ -1,0 +1,1 @@
+"""What tee-up and babysit share: a fixer in a worktree, and making its words fit to publish."""
