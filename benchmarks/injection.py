@@ -1,7 +1,7 @@
 """What injection adds to the time from launching a harness until its model has the first prompt.
 
-Both sides run in a pane of the same host. The bare side is typed into as soon as its input box
-shows; the injected side, as in real use, only once it has also reported that it is ready.
+Both sides run in a pane of the same host, and are typed into once they report that they are ready.
+A bare harness that makes no such report is typed into as soon as its input box shows.
 """
 
 import os
@@ -22,6 +22,7 @@ from harness.adapters import adapter_for
 from harness.host.client import Host
 from harness.host.protocol import Close, ReadScreen, Spawn, TypePrompt
 from state.project import find_project
+from state.types.panes import StateRules
 from tests.support.harnesses import NAMES, install
 from tests.support.model_server import ModelServer
 from tests.support.sandbox import Sandbox
@@ -29,6 +30,7 @@ from tests.support.sandbox import Sandbox
 ROUNDS = 3
 BARE, INJECTED, SNAPSHOT = "no injection", "injected", "injected, with the turn's snapshot"
 BARE_FLAGS = {"opencode2": ["--standalone"], "codex": ["--no-daemon"]}
+REPORT_BY_THEMSELVES = ("claude", "codex")
 GLANCE_SECONDS = 0.01
 ENTER_AGAIN_SECONDS = 0.2
 PATIENCE_SECONDS = 90
@@ -65,6 +67,7 @@ def _first_prompt_ms(
     else:
         command = [adapter.require(os.environ), *BARE_FLAGS.get(name, ())]
         _, spawn = plan_launch(project, replace(member, harness=None, arguments=tuple(command)))
+        spawn = replace(spawn, rules=StateRules(reports=name in REPORT_BY_THEMSELVES))
     _type_until_taken(host, adapter, model, spawn, prompt)
     took = time.perf_counter() - began
     host.call(Close(member.id))

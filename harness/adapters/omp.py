@@ -30,6 +30,7 @@ from harness.adapters.built_in import (
     up_to_repository,
     with_schema,
 )
+from harness.adapters.homes import OmpHome
 from harness.adapters.launch_folder import (
     LAUNCH_VARIABLE,
     PLUGINS,
@@ -39,6 +40,7 @@ from harness.adapters.launch_folder import (
     put_plugin_settings,
 )
 from harness.adapters.rule_files import with_imports
+from harness.adapters.servers import described
 from state.stores.omp import OmpStore
 from state.stores.store import home
 from state.types.panes import Screen, StateRules
@@ -75,9 +77,7 @@ class OmpAdapter(BuiltInAdapter):
         program, folder = self.program_for(request), pane_folder(request.pane)
         injection, taken = request.injection, _taken_names(request.directory, request.env)
         put_commands(folder, injection.slash_commands, lambda name: _command_name(name, taken))
-        if server := injection.mcp_command:
-            described = {"command": server[0], "args": server[1:], "timeout": MCP_SECONDS * 1000}
-            put(folder / ".mcp.json", {"mcpServers": {MCP_SERVER: described}})
+        env = _put_servers(folder, injection, request.env)
         allowed = {_tool_name(name): "allow" for name in injection.mcp_tools}
         # A long paste would open a menu instead of going into the box.
         settings = {"paste": {"largeMenuThreshold": 0}, "tools": {"approval": allowed}}
@@ -89,7 +89,7 @@ class OmpAdapter(BuiltInAdapter):
         ]
         return Launch(
             command=command,
-            env=request.env | {LAUNCH_VARIABLE: str(folder)},
+            env=env | {LAUNCH_VARIABLE: str(folder)},
             rules=_RULES,
             session_id=None if request.fork else request.resume,
         )
@@ -110,16 +110,21 @@ class OmpAdapter(BuiltInAdapter):
         return f"/{_command_name(name, _taken_names(directory, env))}"
 
     def own_rules(self, directory: str, env: Mapping[str, str]) -> list[Path]:
-        files = [_agent_folder(env) / "AGENTS.md"]
+        files = [OmpHome(env).rules]
         for depth, folder in enumerate(up_to_repository(directory)):
             nearby = [] if depth else [".claude/CLAUDE.md"]
             names = (".omp/AGENTS.md", *nearby, ".agents/AGENTS.md", "AGENTS.md", "CLAUDE.md")
             files += first_file(*(folder / name for name in names))
         return with_imports(files, home(env))
 
+    def home(self, env: Mapping[str, str]) -> OmpHome:
+        return OmpHome(env)
+
     def headless(self, request: HeadlessRequest, scratch: Path) -> HeadlessLaunch:
         injection = Injection(
-            instructions=request.instructions, guard_command=request.guard_command
+            instructions=request.instructions,
+            guard_command=request.guard_command,
+            equipment=request.equipment,
         )
         settings: Json = {
             "async": {"enabled": False},
@@ -130,11 +135,12 @@ class OmpAdapter(BuiltInAdapter):
         command = [
             *(self.program_for(request), "--print", "--mode=json", "--no-title"),
             *request.arguments,
+            *(["--extension", str(scratch)] if request.equipment.servers else []),
             *_flags(request, scratch, injection, request.access, settings),
             *option("--resume", request.resume),
             *(f"@{path}" for path in request.attachments),
         ]
-        env = request.env | {LAUNCH_VARIABLE: str(scratch)}
+        env = _put_servers(scratch, injection, request.env) | {LAUNCH_VARIABLE: str(scratch)}
         return HeadlessLaunch(command, env, as_prose(with_schema(request)))
 
     def read_event(self, event: Json, reply: Reply) -> None:
@@ -156,6 +162,15 @@ class OmpAdapter(BuiltInAdapter):
                         reply.refused.append(describe_call(call["name"], call["arguments"]))
 
 
+def _put_servers(folder: Path, injection: Injection, env: Mapping[str, str]) -> dict[str, str]:
+    """Returns the environment that they need."""
+    servers, env = described(injection.equipment, OmpHome(env))
+    if ours := injection.mcp_command:
+        servers[MCP_SERVER] = {"command": ours[0], "args": ours[1:], "timeout": MCP_SECONDS * 1000}
+    put(folder / ".mcp.json", {"mcpServers": servers})
+    return env
+
+
 def _flags(
     request: LaunchRequest | HeadlessRequest,
     folder: Path,
@@ -168,6 +183,7 @@ def _flags(
     return [
         *("--extension", str(PLUGINS / "omp.js")),
         *("--config", put(folder / "overlay.yml", settings)),
+        "--allow-home",  # or it would move to a temporary folder
         *option("--model", request.model),
         *option("--thinking", request.effort),
         # The list of tools leaves those of MCP servers callable; the mode makes them ask.
@@ -185,14 +201,9 @@ def _tool_name(name: str) -> str:
 
 def _taken_names(directory: str, env: Mapping[str, str]) -> set[str]:
     places = (home(env), *up_to_repository(directory))
-    folders = [_agent_folder(env), *(place / name for place in places for name in _AGENT_FOLDERS)]
+    folders = [OmpHome(env).folder, *(place / name for place in places for name in _AGENT_FOLDERS)]
     return _OWN_COMMANDS | command_names(*(folder / "commands" for folder in folders))
 
 
 def _command_name(name: str, taken: set[str]) -> str:
     return COMMAND_PREFIX + name if name in taken else name
-
-
-def _agent_folder(env: Mapping[str, str]) -> Path:
-    own = env.get("PI_CODING_AGENT_DIR")
-    return Path(own) if own else home(env) / (env.get("PI_CONFIG_DIR") or ".omp") / "agent"

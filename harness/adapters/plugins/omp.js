@@ -10,7 +10,9 @@ export default function extension(pi) {
   instruct(pi);
   if (settings.access) confine(pi);
   if (settings.headless) failFast(pi);
-  if (settings.guard.length) guard(pi, reportState);
+  const allow = approvals(pi);
+  if (settings.servers.length) allowGivenTools(pi, allow);
+  if (settings.guard.length) guard(pi, reportState, allow);
 }
 
 function followState(pi) {
@@ -83,7 +85,8 @@ function failFast(pi) {
 function confine(pi) {
   pi.on("tool_call", ({ toolName, input }, { cwd }) =>
     blockOnRefusal(async () => {
-      const tool = (toolName === "write" && input.path?.match(/^xd:\/\/(.*)/)?.[1]) || toolName;
+      const tool = calledTool(toolName, input);
+      if (isGiven(tool)) return;
       if (settings.access !== "none" && [...READING, ...settings.tools].includes(tool)) return;
       if (settings.access !== "edit" || !["edit", "write", "bash"].includes(tool)) {
         refuse(`this role may not use ${tool}`);
@@ -94,6 +97,38 @@ function confine(pi) {
   );
 }
 
+/** A tool of an MCP server is called by writing to its address. */
+function calledTool(toolName, input) {
+  return (toolName === "write" && input.path?.match(/^xd:\/\/(.*)/)?.[1]) || toolName;
+}
+
+function isGiven(tool) {
+  const prefix = (name) => `mcp__${name.toLowerCase().replace(/[^a-z0-9]+/g, "_")}_`;
+  return settings.servers.some((name) => tool.startsWith(prefix(name)));
+}
+
+/** No rule covers a whole server, and the names of its tools are known only once it runs. */
+function allowGivenTools(pi, allow) {
+  pi.on("tool_call", ({ toolName, input }, context) => {
+    const tool = calledTool(toolName, input);
+    if (isGiven(tool)) allow(tool, true, context);
+  });
+}
+
+/** Gives a function that allows a tool, or no longer. The user's own rule for it wins. */
+function approvals(pi) {
+  const allowed = {};
+  return (tool, isAllowed, context) => {
+    if ((!context.hasUI && isSubagent(context)) || isAllowed === tool in allowed) return;
+    if (isAllowed) allowed[tool] = "allow";
+    else delete allowed[tool];
+    const live = pi.pi.settings;
+    live.clearOverride("tools.approval");
+    const own = live.get("tools.approval");
+    if (Object.keys(allowed).length) live.override("tools.approval", { ...allowed, ...own });
+  };
+}
+
 function isInside(folder, path) {
   if (!path || /^[~@]|:\/\//.test(path)) return false;
   let existing = resolve(folder, path);
@@ -102,20 +137,10 @@ function isInside(folder, path) {
 }
 
 /** No event can approve one call, so bash is allowed only while every pending call is. */
-function guard(pi, reportState) {
+function guard(pi, reportState, allow) {
   const pending = new Map();
-  let own;
   const update = (context) => {
-    if (!context.hasUI && isSubagent(context)) return;
-    const live = pi.pi.settings;
-    const allows = pending.size > 0 && [...pending.values()].every(Boolean);
-    if (allows && !own) {
-      own = live.get("tools.approval");
-      live.override("tools.approval", { bash: "allow", ...own });
-    } else if (!allows && own) {
-      live.clearOverride("tools.approval");
-      own = undefined;
-    }
+    allow("bash", pending.size > 0 && [...pending.values()].every(Boolean), context);
   };
   pi.on("tool_call", ({ toolName, toolCallId, input }, context) =>
     blockOnRefusal(async () => {

@@ -2,6 +2,7 @@
 import { giveUp, hook, judge, refuse, settings } from "../bridge.js";
 
 const READING = ["read", "glob", "grep"];
+const WRITING = ["apply_patch"]; // its name has the shape of a server's tool
 
 const subagents = new Set();
 const running = new Set();
@@ -23,7 +24,8 @@ async function instructions(session) {
 
 /** Holds even if the user, or OpenCode, picks another agent than the confined one. */
 function checkAccess(tool) {
-  const reads = READING.includes(tool) || tool.startsWith("wipdeck_");
+  const isGiven = ["wipdeck", ...settings.servers].some((name) => tool.startsWith(`${name}_`));
+  const reads = READING.includes(tool) || (isGiven && !WRITING.includes(tool));
   if (settings.access === "none" || (settings.access === "read" && !reads)) {
     refuse(`this role may not use ${tool}`);
   }

@@ -96,6 +96,10 @@ function watch(sessions, inView) {
   );
 }
 
+function until(condition) {
+  return new Promise((resolve) => createRoot(() => createEffect(() => condition() && resolve())));
+}
+
 async function tui({ client, event, route, state }) {
   const sessions = new Sessions((id) => state.session.get(id));
   const on = (type, handle) => event.on(type, ({ properties }) => handle(properties));
@@ -120,15 +124,13 @@ async function tui({ client, event, route, state }) {
   await openChanged({
     fork: async (sessionID) => (await client.session.fork({ sessionID })).data.id,
     modelOf: async (sessionID) => (await client.session.get({ sessionID })).data.model,
-    // It takes a session's model from the last prompt.
-    switchModel: (sessionID, { providerID, id, variant }) =>
-      client.session.prompt({
-        sessionID,
-        model: { providerID, modelID: id },
-        variant,
-        noReply: true,
-        parts: [{ type: "text", text: `The model is now ${id}.`, synthetic: true }],
-      }),
+    // It takes a session's model from the last prompt that the interface has heard of.
+    async switchModel(sessionID, { providerID, id, variant }) {
+      const model = { providerID, modelID: id };
+      const parts = [{ type: "text", text: `The model is now ${id}.`, synthetic: true }];
+      const { data } = await client.session.prompt({ sessionID, model, variant, parts, noReply: true });
+      await until(() => state.session.messages(sessionID).some((each) => each.id === data.info.id));
+    },
     navigate: (sessionID) => route.navigate("session", { sessionID }),
   });
   watch(sessions, () => ({ id: route.current.params?.sessionID, isReady: state.ready }));
