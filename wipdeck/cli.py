@@ -4,7 +4,6 @@ import gc
 import os
 import sys
 from argparse import ArgumentParser, RawDescriptionHelpFormatter
-from importlib import import_module
 from pathlib import PurePath
 from typing import NoReturn
 
@@ -13,8 +12,8 @@ import msgspec
 from harness.process import REMOTE_FLAG, calling_agent
 from state.errors import WipdeckError
 from state.types.text import one_line, printable
-from wipdeck.command import COMMANDS, Call, Command, Result, table
-from wipdeck.commands import MODULES
+from wipdeck.command import Call, Command, Result, table
+from wipdeck.commands import MODULES, declared
 
 
 class Parser(ArgumentParser):
@@ -68,13 +67,6 @@ def _run(words: list[str]) -> int:
     return result.exit_code
 
 
-def _declared(name: str) -> dict[str, Command]:
-    """The commands whose first word is `name`."""
-    if name in MODULES:
-        import_module(f"wipdeck.commands.{MODULES[name]}")
-    return {words: each for words, each in COMMANDS.items() if words.split()[0] == name}
-
-
 def _about(words: list[str]) -> str:
     """The version, or the list of commands, if that is what was asked for."""
     if words == ["--version"]:
@@ -83,7 +75,7 @@ def _about(words: list[str]) -> str:
         return f"wipdeck {version('wipdeck')}"
     if not words or words[-1] not in ("-h", "--help", "help") or len(words) > 2:
         return ""
-    listed = [each for name in words[:-1] or MODULES for each in _declared(name).values()]
+    listed = [each for name in words[:-1] or MODULES for each in declared(name).values()]
     if len(listed) < 2:
         return ""
     return "\n\n".join(
@@ -97,8 +89,8 @@ def _about(words: list[str]) -> str:
 
 def _choose(words: list[str]) -> tuple[Command, list[str]]:
     if not words or words[0] not in MODULES:
-        return _declared("open")["open"], words
-    group = _declared(words[0])
+        return declared("open")["open"], words
+    group = declared(words[0])
     for length in (2, 1):
         if chosen := group.get(" ".join(words[:length])):
             return chosen, words[length:]
@@ -114,9 +106,7 @@ def _parse(chosen: Command, words: list[str]) -> Call:
         formatter_class=RawDescriptionHelpFormatter,
         allow_abbrev=False,
     )
-    for argument in chosen.arguments:
-        parser.add_argument(*argument.names, **argument.options)
-    parser.add_argument("--json", action="store_true", help="print the result as JSON")
+    chosen.add_arguments(parser)
     return parser.parse_args(words, Call())
 
 

@@ -1,7 +1,7 @@
 """How a command is declared: its words, its arguments, and whether an agent may run it."""
 
 import sys
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
 from functools import cached_property
 from typing import Any, NamedTuple, NoReturn
@@ -75,6 +75,11 @@ class Command(NamedTuple):
     @property
     def summary(self) -> str:
         return (self.run.__doc__ or "").partition("\n")[0]
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        for argument in self.arguments:
+            parser.add_argument(*argument.names, **argument.options)
+        parser.add_argument("--json", action="store_true", help="print the result as JSON")
 
 
 COMMANDS: dict[str, Command] = {}

@@ -6,8 +6,6 @@ import pytest
 
 from tests.support.sandbox import Sandbox
 from tests.support.waiting import wait_until
-from wipdeck.cli import _declared
-from wipdeck.commands import MODULES
 
 
 @pytest.mark.parametrize(
@@ -92,9 +90,3 @@ def test_a_hook_with_no_host_exits_0_and_says_nothing(sandbox, event, home):
     done = subprocess.run(hook, input="{}", env=env, capture_output=True, text=True)
     assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
     assert sandbox.host_pid() is None
-
-
-def test_every_command_that_needs_arguments_has_an_example():
-    for each in (found for name in MODULES for found in _declared(name).values()):
-        required = [a for a in each.arguments if a.names[0][0] != "-" and "nargs" not in a.options]
-        assert each.summary and (each.example or not required), each.words

@@ -44,8 +44,7 @@ def save_picture(emulator, colours, path):
         draw.rectangle(box, _ink_and_paper(style, colours)[1])
     for left, top, text, style in cells:
         ink = _ink_and_paper(style, colours)[0]
-        if text.strip():
-            font = _font(text, style["bold"])
+        if text.strip() and (font := _font(text, style["bold"])):
             draw.text((left, top + 14), text, ink, font, anchor="ls")
         if style["underline"]:
             draw.line((left, top + 16, left + CELL_WIDTH, top + 16), ink)
@@ -83,5 +82,6 @@ def _font(text, bold):
     if cell_len(text) > 1:
         return ImageFont.truetype("NotoSansCJK-Regular.ttc", FONT_SIZE + 1)
     mono = ImageFont.truetype(f"DejaVuSansMono{'-Bold' if bold else ''}.ttf", FONT_SIZE)
-    missing = bytes(mono.getmask(text)) == bytes(mono.getmask("\U0010fffd"))
-    return ImageFont.truetype("DejaVuSans.ttf", FONT_SIZE - 1) if missing else mono
+    fonts = (mono, ImageFont.truetype("DejaVuSans.ttf", FONT_SIZE - 1))
+    missing = "\U0010fffd"
+    return next((f for f in fonts if bytes(f.getmask(text)) != bytes(f.getmask(missing))), None)

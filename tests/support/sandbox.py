@@ -13,7 +13,7 @@ from pathlib import Path
 from tests.support.terminal import Terminal
 from tests.support.waiting import wait_until
 
-WIPDECK = Path(sys.executable).with_name("wipdeck")
+WIPDECK = Path(os.environ.get("WIPDECK_TEST_COMMAND") or Path(sys.executable).with_name("wipdeck"))
 SYSTEM_PROGRAMS = ("git", "sh", "cat", "stty")
 
 

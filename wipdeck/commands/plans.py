@@ -133,7 +133,12 @@ def _row(handoff: Handoff) -> list[str]:
     return [handoff.name, handoff.problem or handoff.title]
 
 
-@command("handoff move", arg("file", help="its name or path"), for_agents=True)
+@command(
+    "handoff move",
+    arg("file", help="its name or path"),
+    example="2027-01-04-csv-export.md",
+    for_agents=True,
+)
 def move_handoff(call: Call) -> Result:
     """File a pending handoff under completed/ without delivering it."""
     from flows.plans import set_handoff_aside
