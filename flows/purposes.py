@@ -8,6 +8,8 @@ from flows.progress import write_progress
 from flows.tasks.recording import STEP_PURPOSE, step_delivered
 from state.types.workspace import Member, Message
 
+REVIEW_PURPOSE = "review"
+
 Step = Callable[[Member, Message], str]
 
 
@@ -31,5 +33,6 @@ PURPOSES = {
         without_reply="; `subtask complete --from-transcript` needs no model",
     ),
     "progress": Purpose(answered=lambda member, m: write_progress(member, m.reply, once=m.id)),
+    REVIEW_PURPOSE: Purpose(answered=lambda member, _: f"{member.name} answered the findings"),
     "resume": Purpose(delivered=file_delivered, refresh=refresh_resume, needs_proof=True),
 }

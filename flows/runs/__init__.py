@@ -23,6 +23,11 @@ if TYPE_CHECKING:
 
 MODULES: dict[str, str] = {
     "loop": "flows.loop",
+    "review": "flows.reviews.rounds",
+    "lean": "flows.reviews.lean",
+    "intent": "flows.reviews.intent",
+    "council": "flows.reviews.council",
+    "vet": "flows.reviews.vet",
     "scope": "flows.scope",
     "babysit": "flows.babysit",
 }

@@ -86,7 +86,7 @@ def run_step(
         if any(message.details["step"] == step for message in waiting_steps(project, task.id)):
             raise Refused(f"the {step} step is already waiting to be sent; see the Sessions view")
         member = recipient(project, task, destination or Destination(), step)
-        file = _file_name(project, task, step, member.id)
+        file = artefact_name(project, task, step, member.id)
         prompt = step_prompt(project, task, step, file, note)
         if override and not gate.ok:
             record_override(project, task.id, gate, override)
@@ -109,7 +109,7 @@ def step_here(project: Project, step: Step, arguments: str = "") -> str:
     caller = calling_harness(project)
     pane, directory = (caller.id, caller.directory) if caller else ("", str(project.checkout))
     with locked(project.root / "task-run"):
-        file = _file_name(project, task, step, pane)
+        file = artefact_name(project, task, step, pane)
         prompt = step_prompt(project, task, step, file, rest if named else arguments)
         bind(caller, task.id)
         run = StepRun(
@@ -166,7 +166,7 @@ def _new_subtask(project: Project, task: Task, to: Destination) -> Member:
     return empty_subtask(find_project(task_directory(project, task.id)), request).member
 
 
-def _file_name(project: Project, task: Task, step: Step, pane: str) -> str:
+def artefact_name(project: Project, task: Task, step: Step, pane: str) -> str:
     """The next iteration's name, past any that is on disk, recorded or promised to another pane."""
     today = date.today().isoformat()
     stem, first = {

@@ -1,0 +1,1 @@
+"""The review flows: `review`, `lean`, `intent`, `council` and `vet`."""
