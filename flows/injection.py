@@ -7,6 +7,7 @@ from flows.agent_tools import mcp_command, tools
 from flows.members import opened_mark, project_of
 from flows.prompts import render_prompt
 from flows.slash import injected_commands
+from flows.team.equipment import equip
 from flows.team.roles import role_named
 from flows.team.rules import instructions
 from harness.adapter import Adapter, Injection
@@ -23,6 +24,8 @@ def injection_for(
 ) -> Injection:
     workflow = not adapter.has_workflow_plugin(member.directory, env)
     wip = project.root / ".wip"
+    role = role_named(project, member.role) if member.role else None
+    equipment, _ = equip(project, role, adapter, env, in_pane=True)
     return Injection(
         instructions=briefing(project, member, adapter, env) if adapter.takes_instructions else "",
         mcp_command=mcp_command(workflow=workflow),
@@ -32,12 +35,14 @@ def injection_for(
         # A task's files are in the main checkout, wherever its pane works.
         writable=(str(wip),) if member.directory != project.key and wip.is_dir() else (),
         guard_command=guard_command(member.directory),
+        equipment=equipment,
     )
 
 
 def briefing(project: Project, member: Member, adapter: Adapter, env: Mapping[str, str]) -> str:
     """The rules, the member's role, and what it should know of the work at hand."""
-    role = [role_named(project, member.role).prompt] if member.role else []
+    own = role_named(project, member.role) if member.role else None
+    role = [own.prompt if own else "", equip(project, own, adapter, env, in_pane=True)[1]]
     if member.kind == "subtask" and adapter.takes_instructions:
         role.append(render_prompt(project, "subtask", name=member.name))
     work = [project_context(project, quirks=False)] if member.kind == "orchestrator" else []

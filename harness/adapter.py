@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from msgspec import Struct
 
@@ -11,6 +11,9 @@ from state.errors import WipdeckError
 from state.stores.store import Store
 from state.types.panes import Pane, Screen, StateRules
 from state.types.sessions import Tokens
+
+if TYPE_CHECKING:
+    from harness.home import Home
 
 InputBox = Literal["empty", "filled", "hidden", "unknown"]
 # What a headless call may do: use no tool, read the checkout, or also edit it and run commands.
@@ -21,6 +24,23 @@ class SlashCommand(Struct, frozen=True):
     name: str
     description: str
     prompt: str  # `$ARGUMENTS` stands for what follows the command
+
+
+class Server(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """An MCP server. In `env` and `headers`, `${NAME}` stands for an environment variable."""
+
+    command: tuple[str, ...] = ()
+    url: str = ""
+    env: dict[str, str] = {}
+    headers: dict[str, str] = {}
+
+
+class Equipment(Struct, frozen=True, kw_only=True):
+    """The user's tools and skills that one session is given."""
+
+    servers: dict[str, Server] = {}
+    unasked: tuple[str, ...] = ()  # the servers whose tools need no permission, at any access
+    readable: tuple[str, ...] = ()  # folders outside the checkout
 
 
 class Injection(Struct, frozen=True, kw_only=True):
@@ -36,6 +56,7 @@ class Injection(Struct, frozen=True, kw_only=True):
     hook_command: tuple[str, ...] = ()
     # Run before each shell command, to speak as `harness.guard_wire` describes.
     guard_command: tuple[str, ...] = ()
+    equipment: Equipment = Equipment()
 
 
 class LaunchRequest(Struct, frozen=True, kw_only=True):
@@ -71,6 +92,7 @@ class HeadlessRequest(Struct, frozen=True, kw_only=True):
     resume: str | None = None  # a session id
     schema: dict[str, Any] | None = None  # a JSON Schema for the reply
     guard_command: tuple[str, ...] = ()
+    equipment: Equipment = Equipment()
 
 
 class HeadlessLaunch(Struct, frozen=True):
@@ -157,6 +179,10 @@ class Adapter(ABC):
     def own_rules(self, directory: str, env: Mapping[str, str]) -> list[Path]:
         """The rule files that it loads by itself."""
         return []
+
+    def home(self, env: Mapping[str, str]) -> "Home | None":
+        """Its own config folder, which `config deploy` writes to."""
+        return None
 
     def headless(self, request: HeadlessRequest, scratch: Path) -> HeadlessLaunch:
         """The command for one call without a pane. `scratch` lasts as long as the call."""

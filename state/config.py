@@ -1,6 +1,7 @@
 """Settings: the user's `config.toml`, then the project's `.wipdeck.toml` once it is trusted.
 
-Each feature declares the keys that it owns as a Struct with defaults, and calls `load`.
+Each feature declares the keys that it owns as a Struct with defaults, and calls `load`. The Struct
+is also listed in `wipdeck/settings.py`.
 """
 
 import tomllib
@@ -20,16 +21,31 @@ PROJECT_CONFIG = ".wipdeck.toml"
 
 
 def load(project: Project | None, shape: type[Settings]) -> Settings:
-    """The keys that `shape` declares. A bad value raises, naming its file and key."""
+    """The keys that `shape` declares. A mistake raises, naming its file and key."""
+    return load_files(config_files(project), shape)
+
+
+def load_files(files: list[Path], shape: type[Settings]) -> Settings:
     merged: dict[str, Any] = {}
     settings = None
-    for path in config_files(project):
+    for path in files:
+        merged = _overlay(merged, read_config(path))
         try:
-            merged = _overlay(merged, tomllib.loads(read_text(path)))
             settings = msgspec.convert(merged, shape)
-        except (tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
-            raise WipdeckError(f"{path}: {str(error).replace('`$.', '`')}") from None
+        except msgspec.ValidationError as error:
+            from state.config_keys import first_mistake
+
+            raise WipdeckError(f"{path}: {first_mistake(merged, shape, error)}") from None
     return settings or shape()
+
+
+def read_config(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(read_text(path))
+    except tomllib.TOMLDecodeError as error:
+        raise WipdeckError(f"{path}: {error}") from None
+    except RecursionError:
+        raise WipdeckError(f"{path}: its values are nested too deeply") from None
 
 
 def config_files(project: Project | None) -> list[Path]:

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from flows.delivery import check_prompt
 from flows.team.calls import record_call
+from flows.team.equipment import equip
 from flows.team.models import Model, Team, family_of
 from flows.team.roles import Role, role_named
 from flows.team.rules import instructions
@@ -128,8 +129,10 @@ class _Asking:
     def _call(self, model: Model) -> Reply:
         question, deadline = self._question, self._team.settings.routing.deadline
         adapter = adapter_for(model.harness, self._project, os.environ)
+        equipment, skills = equip(self._project, self._role, adapter, os.environ, in_pane=False)
+        role = f"{self._role.prompt}\n\n{skills}".strip()
         told = instructions(
-            self._project, adapter, question.directory, role=self._role.prompt, task=question.task
+            self._project, adapter, question.directory, role=role, task=question.task
         )
         prefix = "" if adapter.takes_instructions or question.resume else f"{told}\n\n"
         request = HeadlessRequest(
@@ -145,6 +148,7 @@ class _Asking:
             resume=question.resume,
             schema=question.schema,
             guard_command=guard_command(question.directory),
+            equipment=equipment,
         )
         call, reply = self._begin(model, deadline), Reply(error="it could not be started")
         try:

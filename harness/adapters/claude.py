@@ -9,7 +9,15 @@ from contextlib import suppress
 from pathlib import Path
 
 from harness import guard_wire
-from harness.adapter import HeadlessLaunch, HeadlessRequest, InputBox, Launch, LaunchRequest, Reply
+from harness.adapter import (
+    Equipment,
+    HeadlessLaunch,
+    HeadlessRequest,
+    InputBox,
+    Launch,
+    LaunchRequest,
+    Reply,
+)
 from harness.adapters.built_in import (
     COMMAND_PREFIX,
     MCP_SECONDS,
@@ -22,8 +30,10 @@ from harness.adapters.built_in import (
     option,
     provider_failed,
 )
+from harness.adapters.homes import ClaudeHome
 from harness.adapters.launch_folder import INSTRUCTIONS, pane_folder, put, put_commands
 from harness.adapters.rule_files import with_imports
+from harness.adapters.servers import described
 from harness.adapters.shell_hooks import Hooks, guard_hooks, pane_hooks
 from harness.attachments import media_type
 from state.stores.claude import ClaudeStore
@@ -60,11 +70,12 @@ class ClaudeAdapter(BuiltInAdapter):
         if {"-c", "--continue", "-r", "--resume", "--session-id"} & set(request.arguments):
             new_id = None
         put_commands(folder, injection.slash_commands)
+        servers, env = _mcp(folder, injection.mcp_command, injection.equipment, request.env)
         command = [
             program,
             *request.arguments,
             *added_folders(request),
-            *_mcp(folder, injection.mcp_command),
+            *servers,
             *(_only_tools(_READING) if request.read_only else []),
             *_plugin(folder, pane_hooks(injection, guard_wire.CLAUDE, "SessionStart")),
             *_conversation(request, folder, injection.instructions),
@@ -72,14 +83,14 @@ class ClaudeAdapter(BuiltInAdapter):
             *option("--session-id", new_id),
         ]
         session_id = new_id or request.resume
-        return Launch(command=command, env=request.env, rules=_RULES, session_id=session_id)
+        return Launch(command=command, env=env, rules=_RULES, session_id=session_id)
 
     def session_id(self, pane: Pane, env: Mapping[str, str]) -> str | None:
         if pane.session_id or pane.state in ("starting", "exited"):
             return pane.session_id
         # With hooks switched off, only Claude's own list of processes follows /clear.
         with suppress(OSError, ValueError, LookupError):
-            listed = _config_folder(env) / "sessions" / f"{pane.pid}.json"
+            listed = ClaudeHome(env).folder / "sessions" / f"{pane.pid}.json"
             return str(json.loads(listed.read_bytes())["sessionId"])
         return None
 
@@ -96,15 +107,20 @@ class ClaudeAdapter(BuiltInAdapter):
     def own_rules(self, directory: str, env: Mapping[str, str]) -> list[Path]:
         folders = [*reversed(Path(directory).parents), Path(directory)]
         names = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
-        own = with_imports([_config_folder(env) / "CLAUDE.md"], home(env))
+        own = with_imports([ClaudeHome(env).rules], home(env))
         # What a project imports from outside the working folder is loaded only once approved.
         files = (folder / name for folder in folders for name in names)
         return own + with_imports(files, home(env), within=Path(directory))
 
+    def home(self, env: Mapping[str, str]) -> ClaudeHome:
+        return ClaudeHome(env)
+
     def headless(self, request: HeadlessRequest, scratch: Path) -> HeadlessLaunch:
+        servers, env = _mcp(scratch, (), request.equipment, request.env)
         command = [
             self.program_for(request),
             *request.arguments,
+            *servers,
             *_only_tools(_TOOLS[request.access]),
             *(["--allowedTools", "Edit(./**)"] if request.access == "edit" else []),
             *_plugin(scratch, guard_hooks(request.guard_command, guard_wire.CLAUDE)),
@@ -119,7 +135,7 @@ class ClaudeAdapter(BuiltInAdapter):
         message = {"type": "user", "message": {"role": "user", "content": content}}
         # A prompt may quote a diff, in which an @path must not pull that file in.
         quick = {"CLAUDE_CODE_MAX_RETRIES": "0", "CLAUDE_CODE_DISABLE_FILE_MENTIONS": "1"}
-        return HeadlessLaunch(command, request.env | quick, json.dumps(message) + "\n")
+        return HeadlessLaunch(command, env | quick, json.dumps(message) + "\n")
 
     def read_event(self, event: Json, reply: Reply) -> None:
         reply.session_id = event.get("session_id", reply.session_id)
@@ -165,14 +181,21 @@ def _plugin(folder: Path, hooks: Hooks) -> list[str]:
     return ["--plugin-dir", str(folder)]
 
 
-def _mcp(folder: Path, command: tuple[str, ...]) -> list[str]:
-    if not command:
-        return []
-    servers = {
-        MCP_SERVER: {"command": command[0], "args": command[1:], "timeout": MCP_SECONDS * 1000}
-    }
-    file = put(folder / "servers.json", {"mcpServers": servers})
-    return ["--mcp-config", file, "--allowedTools", f"mcp__{MCP_SERVER}"]
+def _mcp(
+    folder: Path, command: tuple[str, ...], equipment: Equipment, env: Mapping[str, str]
+) -> tuple[list[str], dict[str, str]]:
+    """The flags for our server and the equipment, and the environment that they need."""
+    servers, env = described(equipment, ClaudeHome(env))
+    allowed = [f"mcp__{name}" for name in equipment.unasked]
+    allowed += [f"Read(/{each}/**)" for each in equipment.readable]
+    if command:
+        ours = {"command": command[0], "args": command[1:], "timeout": MCP_SECONDS * 1000}
+        servers[MCP_SERVER] = ours
+        allowed.append(f"mcp__{MCP_SERVER}")
+    flags = [word for rule in allowed for word in ("--allowedTools", rule)]
+    if servers:
+        flags += ["--mcp-config", put(folder / "servers.json", {"mcpServers": servers})]
+    return flags, env
 
 
 def _only_tools(tools: str) -> list[str]:
@@ -185,7 +208,3 @@ def _attachment(path: str) -> Json:
     data = base64.b64encode(Path(path).read_bytes()).decode()
     source = {"type": "base64", "media_type": kind, "data": data}
     return {"type": "image" if kind.startswith("image/") else "document", "source": source}
-
-
-def _config_folder(env: Mapping[str, str]) -> Path:
-    return Path(env.get("CLAUDE_CONFIG_DIR") or home(env) / ".claude")

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from harness import guard_wire
 from harness.adapter import (
+    Equipment,
     HeadlessLaunch,
     HeadlessRequest,
     Injection,
@@ -28,13 +29,14 @@ from harness.adapters.built_in import (
     up_to_repository,
 )
 from harness.adapters.codex_server import effective_config, overrides, trusted_hooks
+from harness.adapters.homes import CodexHome
 from harness.adapters.launch_folder import INSTRUCTIONS, LAUNCH_VARIABLE, PLUGINS, pane_folder, put
+from harness.adapters.servers import described
 from harness.adapters.shell_hooks import Hooks, guard_hooks, harmless, hook, pane_hooks
 from harness.attachments import PDF, media_type
 from harness.host.address import STATUS_VARIABLE
 from state.errors import WipdeckError
 from state.stores.codex import CodexStore
-from state.stores.store import home
 from state.types.panes import Screen, StateRules
 
 _RULES = StateRules(reports=True, startup_dialogs=(r"(?m)^› \d\. ", r"(?i)press enter to"))
@@ -65,6 +67,7 @@ class CodexAdapter(BuiltInAdapter):
         injection, limits = request.injection, []
         if request.read_only:
             limits = _confined("read-only", effective_config(program, request.directory, env))
+        servers, equipped = _servers(injection.equipment, env)
         hooks = pane_hooks(injection, _dialect(request), "UserPromptSubmit") | _subagent_hooks()
         hooks = _instructed(hooks, folder, injection.instructions)
         verb = ["fork" if request.fork else "resume", request.resume] if request.resume else []
@@ -77,12 +80,13 @@ class CodexAdapter(BuiltInAdapter):
             *limits,
             *added_folders(request),
             *_mcp(injection, env),
+            *servers,
             *trusted_hooks(program, hooks, request.directory, env),
             # Otherwise it asks in which folder to carry on a session from another.
             *option("--cd", request.resume and request.directory),
         ]
         session_id = None if request.fork else request.resume
-        return Launch(command=command, env=env, rules=_RULES, session_id=session_id)
+        return Launch(command=command, env=equipped, rules=_RULES, session_id=session_id)
 
     def input_box(self, screen: Screen) -> InputBox:
         column, row = screen.cursor
@@ -94,14 +98,18 @@ class CodexAdapter(BuiltInAdapter):
         return "empty" if (column, row) == (2, above[-1]) and not typed else "filled"
 
     def own_rules(self, directory: str, env: Mapping[str, str]) -> list[Path]:
-        folders = [_codex_home(env), *reversed(list(up_to_repository(directory)))]
+        folders = [CodexHome(env).folder, *reversed(list(up_to_repository(directory)))]
         return [file for f in folders for file in first_file(*(f / name for name in _RULE_FILES))]
+
+    def home(self, env: Mapping[str, str]) -> CodexHome:
+        return CodexHome(env)
 
     def headless(self, request: HeadlessRequest, scratch: Path) -> HeadlessLaunch:
         if PDF in map(media_type, request.attachments):
             raise WipdeckError("Codex takes no PDF; attach images, or choose another harness")
         program, env = self.program_for(request), request.env | {LAUNCH_VARIABLE: str(scratch)}
         config = effective_config(program, request.directory, env)
+        servers, equipped = _servers(request.equipment, env)
         hooks = guard_hooks(request.guard_command, guard_wire.CODEX)
         if request.access == "none":  # some tools cannot be switched off
             hooks = {"PreToolUse": [hook("echo 'this call may use no tool' >&2; exit 2")]}
@@ -112,6 +120,7 @@ class CodexAdapter(BuiltInAdapter):
             *(["--ignore-rules"] if request.access != "edit" else []),
             *_confined("workspace-write" if request.access == "edit" else "read-only", config),
             *(_no_tools() if request.access == "none" else []),
+            *servers,
             *_no_retries(config),
             *_model(request),
             *trusted_hooks(program, hooks, request.directory, env),
@@ -124,7 +133,7 @@ class CodexAdapter(BuiltInAdapter):
             *(f"--image={path}" for path in request.attachments),
             *("--", "-"),
         ]
-        return HeadlessLaunch(command, env, request.prompt)
+        return HeadlessLaunch(command, equipped, request.prompt)
 
     def read_event(self, event: Json, reply: Reply) -> None:
         match event:
@@ -172,7 +181,7 @@ def _subagent_hooks() -> Hooks:
 def _dialect(request: LaunchRequest) -> str:
     """A pane cannot ignore the user's allow rules, so with any, the guard must stand in."""
     projects = (folder / ".codex" for folder in up_to_repository(request.directory))
-    folders = [_codex_home(request.env), *projects]
+    folders = [CodexHome(request.env).folder, *projects]
     if not request.read_only or not any(any(each.glob("rules/*.rules")) for each in folders):
         return guard_wire.CODEX
     if not request.injection.guard_command:
@@ -199,6 +208,14 @@ def _mcp(injection: Injection, env: Mapping[str, str]) -> list[str]:
     return overrides({f"mcp_servers.{MCP_SERVER}": server})
 
 
+def _servers(equipment: Equipment, env: Mapping[str, str]) -> tuple[list[str], dict[str, str]]:
+    """The flags, which must follow those of `_confined`, and the environment that they need."""
+    entries, env = described(equipment, CodexHome(env))
+    for name in equipment.unasked:
+        entries[name] |= {"default_tools_approval_mode": "approve", "required": True}
+    return overrides({f"mcp_servers.{k}": v | {"enabled": True} for k, v in entries.items()}), env
+
+
 def _confined(sandbox: str, config: Json) -> list[str]:
     """Nothing leaves the sandbox: no approval, no subagent, and none of the user's servers."""
     servers = {name: {"enabled": False} for name in config.get("mcp_servers") or ()}
@@ -219,7 +236,3 @@ def _no_retries(config: Json) -> list[str]:
 
 def _off(features: tuple[str, ...]) -> Json:
     return {f"features.{name}": False for name in features}
-
-
-def _codex_home(env: Mapping[str, str]) -> Path:
-    return Path(env.get("CODEX_HOME") or home(env) / ".codex")

@@ -55,5 +55,6 @@ def put_plugin_settings(
         "guard": guard,
         "guardFailed": guard_wire.FAILED,
         "access": access,
+        "servers": injection.equipment.unasked,
     }
     put(folder / "plugin.json", settings | more)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from harness.adapter import (
     Access,
+    Equipment,
     HeadlessLaunch,
     HeadlessRequest,
     Injection,
@@ -28,6 +29,7 @@ from harness.adapters.built_in import (
     up_to_repository,
     with_schema,
 )
+from harness.adapters.homes import OpenCodeHome
 from harness.adapters.launch_folder import (
     LAUNCH_VARIABLE,
     PLUGINS,
@@ -35,8 +37,10 @@ from harness.adapters.launch_folder import (
     put,
     put_plugin_settings,
 )
-from harness.adapters.opencode_config import CONTENT, UserConfig, config_folder, merged, parse
+from harness.adapters.opencode_config import CONTENT, UserConfig, config_folder, merged
+from harness.adapters.servers import described
 from harness.environment import overridden
+from state.config_entries import parse_json
 from state.errors import WipdeckError
 from state.files import read_text
 from state.stores.opencode import OpenCodeStore
@@ -74,8 +78,9 @@ class OpenCodeAdapter(BuiltInAdapter):
     def launch(self, request: LaunchRequest) -> Launch:
         program, folder = self.program_for(request), pane_folder(request.pane)
         user, injection = UserConfig(request.directory, request.env), request.injection
-        config, env = _extras(injection, user), request.env
-        config |= _confined("read", user) if request.read_only else {}
+        servers, env = _servers(injection.equipment, request.env)
+        config = merged(_extras(injection, user), servers)
+        config |= _confined("read", user, injection.equipment) if request.read_only else {}
         if request.model:
             config["model"] = request.model
             agents = config.setdefault("agent", {})
@@ -138,9 +143,13 @@ class OpenCodeAdapter(BuiltInAdapter):
             own = own if first_file(*own) else theirs
         return [*first_file(*shared), *(file for file in own if file.is_file())]
 
+    def home(self, env: Mapping[str, str]) -> OpenCodeHome:
+        return OpenCodeHome(env)
+
     def headless(self, request: HeadlessRequest, scratch: Path) -> HeadlessLaunch:
         program, user = self.program_for(request), UserConfig(request.directory, request.env)
-        config = _confined(request.access, user)
+        config, env = _servers(request.equipment, request.env)
+        config |= _confined(request.access, user, request.equipment)
         if self._is_first_line(request.env):
             flags = [*option("--model", request.model), *option("--variant", request.effort)]
             config["experimental"] = {"continue_loop_on_deny": True}
@@ -148,7 +157,9 @@ class OpenCodeAdapter(BuiltInAdapter):
             effort = f"#{request.effort}" if request.effort else ""
             flags = ["--standalone", *option("--model", request.model and request.model + effort)]
         injection = Injection(
-            instructions=request.instructions, guard_command=request.guard_command
+            instructions=request.instructions,
+            guard_command=request.guard_command,
+            equipment=request.equipment,
         )
         put_plugin_settings(scratch, injection, request.access, headless=True)
         title = " ".join(request.prompt[:60].split())  # which spares a request for one
@@ -157,7 +168,7 @@ class OpenCodeAdapter(BuiltInAdapter):
             *(["--session", request.resume] if request.resume else [f"--title={title}"]),
             *(f"--file={path}" for path in request.attachments),
         ]
-        env = _configured(request.env, request.directory, scratch, config)
+        env = _configured(env, request.directory, scratch, config)
         return HeadlessLaunch(command, env, with_schema(request))
 
     def read_event(self, event: Json, reply: Reply) -> None:
@@ -207,17 +218,36 @@ def _extras(injection: Injection, user: UserConfig) -> Json:
         server = {"type": "local", "command": injection.mcp_command, "codemode": False}
         config["mcp"] = {MCP_SERVER: server | {"timeout": MCP_SECONDS * 1000}}
         config["permission"][f"{MCP_SERVER}_*"] = "allow"
-    if injection.writable:
-        ours = {f"{folder}/*": "allow" for folder in injection.writable}
+    folders = (*injection.writable, *injection.equipment.readable)
+    config["permission"] |= _granted(injection.equipment, folders, user)
+    if folders:
+        ours = config["permission"]["external_directory"]
         config["permission"]["external_directory"] = user.rules("external_directory") | ours
     return config
+
+
+def _servers(equipment: Equipment, env: Mapping[str, str]) -> tuple[Json, dict[str, str]]:
+    if not equipment.servers:
+        return {}, dict(env)
+    entries, env = described(equipment, OpenCodeHome(env))
+    direct = {"enabled": True, "codemode": False}
+    return {"mcp": {name: entry | direct for name, entry in entries.items()}}, env
+
+
+def _granted(equipment: Equipment, folders: tuple[str, ...], user: UserConfig) -> Json:
+    rules: Json = {}
+    for name in equipment.unasked:
+        rules |= {f"{name}_*": "allow"} | user.denied_tools(f"{name}_")
+    if folders:
+        rules["external_directory"] = {f"{folder}/*": "allow" for folder in folders}
+    return rules
 
 
 def _command_name(name: str, taken: set[str]) -> str:
     return COMMAND_PREFIX + name if name in taken | _OWN_COMMANDS else name
 
 
-def _confined(access: Access, user: UserConfig) -> Json:
+def _confined(access: Access, user: UserConfig, equipment: Equipment) -> Json:
     """An agent's own rules come last and win, so the user's denials are repeated in them."""
 
     def allowed(action: str, **more: str) -> Json:
@@ -228,16 +258,21 @@ def _confined(access: Access, user: UserConfig) -> Json:
     if access != "none":
         secrets = dict.fromkeys(("*.env", "*.env.*"), "deny")
         rules |= {"read": allowed("read", **secrets), "glob": "allow", "grep": "allow"}
-        rules[f"{MCP_SERVER}_*"] = "allow"
+        rules |= {f"{MCP_SERVER}_*": "allow"} | _granted(equipment, equipment.readable, user)
     if access == "edit":
-        rules |= {"edit": allowed("edit"), "bash": {"*": "ask"} | user.rules("*", "bash", "shell")}
+        # A skill's folder may be reached, but only to be read. Its path may be given either way.
+        skills = dict.fromkeys(("../*", *(f"{each}/*" for each in equipment.readable)), "deny")
+        rules |= {
+            "edit": allowed("edit", **skills),
+            "bash": {"*": "ask"} | user.rules("*", "bash", "shell"),
+        }
     return {"agent": {_AGENT: {"mode": "primary", "permission": rules}}, "default_agent": _AGENT}
 
 
 def _configured(
     env: Mapping[str, str], directory: str, folder: Path, config: Json
 ) -> dict[str, str]:
-    theirs = parse(env.get(CONTENT) or "{}", CONTENT)
+    theirs = parse_json(env.get(CONTENT) or "{}", CONTENT)
     content = json.dumps(merged(theirs, config | {"plugin": [_PLUGIN.as_uri()]}))
     # It takes its folder from PWD rather than from the working directory.
     return overridden(env, **{CONTENT: content}) | {"PWD": directory, LAUNCH_VARIABLE: str(folder)}
@@ -246,7 +281,7 @@ def _configured(
 def _tui_config(folder: Path, env: Mapping[str, str]) -> str:
     """OpenCode 1 takes plugins for its interface from a file of their own."""
     file = Path(env.get(_TUI_CONFIG, ""))
-    theirs = parse(read_text(file), str(file)) if file.is_file() else {}
+    theirs = parse_json(read_text(file), str(file)) if file.is_file() else {}
     plugins = [
         str(file.parent / each) if isinstance(each, str) and each.startswith(".") else each
         for each in theirs.get("plugin", ())

@@ -1,20 +1,17 @@
 """The user's own OpenCode set-up, read so that ours neither repeats nor loosens it."""
 
 import json
-import re
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
 from harness.adapters.built_in import Json, command_names, up_to_repository
+from state.config_entries import parse_json
 from state.errors import WipdeckError
 from state.files import read_text
 from state.stores.store import home
 
 CONTENT = "OPENCODE_CONFIG_CONTENT"
-_STRING = r'("(?:\\.|[^"\\])*")'
-_COMMENT = re.compile(_STRING + r"|//[^\n]*|/\*.*?\*/", re.DOTALL)
-_LAST_COMMA = re.compile(_STRING + r"|,(?=\s*[]}])")
 
 
 class UserConfig:
@@ -24,10 +21,10 @@ class UserConfig:
         self._folders = [config_folder(env), *(each / ".opencode" for each in projects), *extra]
         names = ("opencode.json", "opencode.jsonc")
         files = [folder / name for folder in (*self._folders, *projects) for name in names]
-        self._layers = [parse(env.get(CONTENT) or "{}", CONTENT)]
+        self._layers = [parse_json(env.get(CONTENT) or "{}", CONTENT)]
         for file in (*files, Path(env.get("OPENCODE_CONFIG", ""))):
             with suppress(OSError, WipdeckError):  # OpenCode itself reports a broken file
-                self._layers.append(parse(read_text(file), str(file)))
+                self._layers.append(parse_json(read_text(file), str(file)))
 
     def commands(self) -> set[str]:
         folders = (each / name for each in self._folders for name in ("command", "commands"))
@@ -49,20 +46,19 @@ class UserConfig:
                 found |= _as_table(rule) if action in actions else {}
         return found
 
+    def denied_tools(self, prefix: str) -> dict[str, str]:
+        """The user's denials of tools whose names start with `prefix`."""
+        tables = self._values("permission", "permissions")
+        names = (e["action"] if isinstance(e, dict) else e for table in tables for e in table)
+        ours = (name for name in names if name.startswith(prefix))
+        return {name: "deny" for name in ours if "deny" in self.rules(name).values()}
+
     def _values(self, *keys: str) -> list[Json | list[Json] | str]:
         return [layer[key] for layer in self._layers for key in keys if layer.get(key)]
 
 
 def config_folder(env: Mapping[str, str]) -> Path:
     return Path(env.get("XDG_CONFIG_HOME") or home(env) / ".config", "opencode")
-
-
-def parse(text: str, source: str) -> Json:
-    """JSON with comments and trailing commas."""
-    try:
-        return dict(json.loads(_LAST_COMMA.sub(r"\1", _COMMENT.sub(r"\1", text))))
-    except (ValueError, TypeError) as error:
-        raise WipdeckError(f"{source} is not a JSON object: {error}") from None
 
 
 def merged(theirs: Json, ours: Json) -> Json:

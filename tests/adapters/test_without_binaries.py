@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 from harness import guard_wire, headless
 from harness.adapter import HeadlessRequest, Injection, LaunchRequest, Reply, SlashCommand
 from harness.adapters import BUILT_IN, adapter_for, default_adapter
-from harness.adapters.opencode_config import parse
 from harness.adapters.shell_hooks import pane_hooks
 from harness.environment import overridden, pane_environment
+from state.config_entries import parse_json
 from state.errors import WipdeckError
 from tests.adapters.driver import processes_of
 
@@ -126,7 +126,7 @@ def test_any_reason_survives_the_guards_answer(reason):
 @given(JSON)
 def test_comments_and_last_commas_leave_strings_alone(value):
     text = f'// a "note"\n{{"key": /* , */ {json.dumps(value)}, // last\n}}'
-    assert parse(text, "file") == {"key": value}
+    assert parse_json(text, "file") == {"key": value}
 
 
 def test_opencode_keeps_the_users_variable_and_commands(sandbox):

@@ -30,11 +30,20 @@ class Role(Struct, frozen=True, kw_only=True):
     source: str = ""
     problem: str = ""  # why its file cannot be used
 
+    @property
+    def is_built_in(self) -> bool:
+        return Path(self.source).parent == Path(__file__).parent
+
 
 def all_roles(project: Project | None) -> dict[str, Role]:
     """By name. A file that overrides a role keeps whatever header keys it leaves out."""
+    return roles_in(*_folders(project))
+
+
+def roles_in(*folders: Path) -> dict[str, Role]:
+    """The built-in roles, and those of each folder over them."""
     roles: dict[str, Role] = {}
-    for folder in _folders(project):
+    for folder in (Path(__file__).parent, *folders):
         for path in sorted(folder.glob("*.[mM][dD]")):
             name = path.stem.casefold()
             roles[name] = _read(path, roles.get(name, Role(name=name)))
@@ -52,7 +61,7 @@ def role_named(project: Project | None, name: str) -> Role:
 
 
 def _folders(project: Project | None) -> list[Path]:
-    folders = [Path(__file__).parent, config_dir() / "roles"]
+    folders = [config_dir() / "roles"]
     if project and (own := project.root / PROJECT_FOLDER / "roles").is_dir():
         folders += [own] if is_trusted(project) else []
     return folders

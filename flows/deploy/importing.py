@@ -1,0 +1,206 @@
+"""Taking what the user has in a harness into the folder that is deployed."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from flows.deploy.ledger import Owned, all_owned, own
+from flows.deploy.rendering import Piece, render
+from flows.deploy.slots import BEGIN, END, Slot, digest, read_slot, whole_text, write_slot
+from flows.deploy.source import Bundle, File, markdown_files, read_kit, read_skill
+from flows.settings import masked_words
+from flows.team.equipment import NAME, SKILL_FILE, tool_problem
+from flows.team.roles import roles_in
+from flows.team.rules import GLOBAL_RULES
+from harness.adapter import Server
+from harness.home import REFERENCE, Home
+from state.config_entries import entries_at
+from state.errors import WipdeckError
+from state.files import locked, read_text, write_atomic
+from state.types.front_matter import read_header, with_header
+from state.types.text import redacted
+
+# In a command's header, these name things that only one harness has.
+_NOT_PORTABLE = ("model", "agent")
+_PARAGRAPH_BREAK = re.compile(r"\n\s*\n")
+
+
+class Found(Struct):
+    """What one harness has that wipdeck did not put there."""
+
+    harness: str
+    bundle: Bundle
+    notes: list[str] = []
+
+
+def find(harness: str, home: Home) -> Found:
+    found = Found(harness, Bundle())
+    bundle = found.bundle
+    ours = {each.item for each in all_owned().values() if each.harness == harness}
+
+    @contextmanager
+    def noting(what: object) -> Iterator[None]:
+        try:
+            yield
+        except (WipdeckError, OSError) as error:
+            found.notes.append(redacted(f"{what} is left out: {error}"))
+
+    def new(kind: str, paths: list[Path]) -> Iterator[tuple[str, Path]]:
+        for path in paths:
+            name = path.stem if path.is_file() else path.name
+            if not NAME.fullmatch(name):
+                found.notes.append(f"{path} is left out: a name has only letters, digits, - and _")
+            elif f"{kind} {name}" not in ours and (
+                kind != "skill" or f"command {name}" not in ours
+            ):
+                yield name, path
+
+    with noting(home.rules):
+        start, _, rest = home.rules_text().partition(BEGIN)
+        bundle.rules = f"{start}{rest.partition(END)[2]}".strip()
+    for name, path in new("role", _paths(home, "agents", f"*{home.agent_suffix}")):
+        with noting(path):
+            bundle.roles.setdefault(name.casefold(), home.read_agent(path))
+    for name, path in new("command", _paths(home, "commands", "*.md")):
+        with noting(path):
+            bundle.commands.setdefault(name, _portable(read_text(path)))
+    for path in _paths(home, "commands", "*/"):
+        found.notes += [f"{path} is left out: it is a folder of commands"] * path.is_dir()
+    for name, path in new("skill", [f.parent for f in _paths(home, "skills", f"*/{SKILL_FILE}")]):
+        with noting(path):
+            bundle.skills.setdefault(name, read_skill(path))
+    with noting(home.servers_file):
+        for name, entry in home.servers().items():
+            with noting(f"the tool {name}"):
+                if f"tool {name}" not in ours:
+                    bundle.tools[name] = _server(name, entry, home, found.notes)
+    return found
+
+
+def _paths(home: Home, kind: str, pattern: str) -> list[Path]:
+    return [path for each in home.folders(kind) for path in sorted(each.glob(f"[!.]{pattern}"))]
+
+
+def _portable(command: str) -> str:
+    header, body = read_header(command)
+    kept = {key: value for key, value in header.items() if key not in _NOT_PORTABLE}
+    return command if kept == header else with_header(kept, body)
+
+
+def _server(name: str, entry: object, home: Home, notes: list[str]) -> Server:
+    """With no key in it, since the folder is usually a git repository."""
+    if not isinstance(entry, dict) or entry.get("enabled") is False or entry.get("disabled"):
+        raise WipdeckError("it is switched off")
+    try:
+        server = msgspec.convert(home.read_server(entry), Server)
+    except (msgspec.ValidationError, TypeError, AttributeError):
+        raise WipdeckError("its entry is not understood") from None
+    if problem := tool_problem(name, server):
+        raise WipdeckError(problem)
+    words = [*server.command, server.url]
+    if any(
+        a != b and not Path(a).exists() for a, b in zip(words, masked_words(words), strict=True)
+    ):
+        raise WipdeckError("its command or url seems to hold a key; declare it by hand")
+
+    def named(variable: str, key: str, value: str, is_secret: bool) -> str:
+        if REFERENCE.search(value) or not is_secret:
+            return value
+        notes.append(f"the tool {name}: `{key}` was not copied; set ${variable} to it")
+        return "Bearer " * value.startswith("Bearer ") + f"${{{variable}}}"
+
+    env = {k: named(k, k, v, redacted(f"{k}={v}") != f"{k}={v}") for k, v in server.env.items()}
+    headers = {
+        key: named(f"{name}_{key}".upper().replace("-", "_"), key, value, True)
+        for key, value in server.headers.items()
+    }
+    return replace(server, env=env, headers=headers)
+
+
+def merge(found: Found, folder: Path, *, write: bool) -> list[str]:
+    """Add to the folder what it lacks, and name that. Nothing in it is replaced."""
+    bundle, kit, built_in = found.bundle, read_kit(folder), roles_in()
+    files: dict[str, dict[Path, File]] = {}
+    taken = {f"skill {name}" for name in kit.skills} | {f"tool {name}" for name in kit.tools}
+    taken |= {f"role {file.stem.casefold()}" for file in markdown_files(folder / "roles")}
+    taken |= {f"command {file.stem}" for file in markdown_files(folder / "commands")}
+    for name, agent in bundle.roles.items():
+        # A built-in role keeps its access: flows count on a reviewer that cannot edit.
+        header = {"description": " ".join(agent.description.split()).replace('"', "'")}
+        header |= {} if name in built_in else {"access": agent.access}
+        text = with_header(header, agent.prompt)
+        files[f"role {name}"] = {folder / f"roles/{name}.md": File(text.encode())}
+    for name, text in bundle.commands.items():
+        files[f"command {name}"] = {folder / f"commands/{name}.md": File(text.encode())}
+    for name, skill in bundle.skills.items():
+        files[f"skill {name}"] = {folder / "skills" / name / k: v for k, v in skill.items()}
+    taken |= {item for item, parts in files.items() if any(path.exists() for path in parts)}
+    tools = {name: each for name, each in bundle.tools.items() if f"tool {name}" not in taken}
+    added = [item for item in files if item not in taken]
+    rules = _new_paragraphs(bundle.rules, folder / GLOBAL_RULES)
+    if write:
+        for path, file in (pair for item in added for pair in files[item].items()):
+            write_slot(Slot("file", str(path)), None, file)
+        _append(folder, rules, tools)
+    return ["rules"] * bool(rules) + added + [f"tool {name}" for name in tools]
+
+
+def _new_paragraphs(text: str, file: Path) -> str:
+    known = _paragraphs(read_text(file)) if file.exists() else set()
+    if not known or "```" in text:  # a code block is not cut up
+        return "" if _paragraphs(text) <= known else text
+    return "\n\n".join(p for p in _PARAGRAPH_BREAK.split(text) if not _paragraphs(p) <= known)
+
+
+def _paragraphs(text: str) -> set[str]:
+    return {" ".join(each.split()) for each in _PARAGRAPH_BREAK.split(text)} - {""}
+
+
+def _append(folder: Path, rules: str, tools: dict[str, Server]) -> None:
+    if rules:
+        with locked(path := (folder / GLOBAL_RULES).resolve()):
+            before = read_text(path).rstrip() if path.exists() else ""
+            write_atomic(path, f"{before}\n\n{rules}\n".lstrip("\n"))
+    for name, server in tools.items():
+        with locked(path := folder / "config.toml"):
+            entry = File(msgspec.json.encode(server))
+            write_slot(Slot("entry", str(path), ("tools", name)), None, entry)
+
+
+def adopt(harness: str, home: Home, bundle: Bundle) -> None:
+    """Own each original that the folder now holds in full, so that a deploy may replace it."""
+    owned = all_owned()
+    for piece in render(bundle, home):
+        with suppress(WipdeckError, OSError):
+            is_block = piece.slot.kind == "block"
+            found = whole_text(piece.slot) if is_block else read_slot(piece.slot, "")
+            if found and found.content and piece.slot not in owned and _says_no_more(found, piece):
+                own(Owned(harness, piece.item, piece.slot, digest(found)))
+
+
+def _says_no_more(found: File, piece: Piece) -> bool:
+    if digest(found) == digest(piece.value):
+        return True
+    theirs, ours = (each.content.decode(errors="replace") for each in (found, piece.value))
+    if piece.slot.kind == "block":
+        ours = ours.removeprefix(BEGIN).removesuffix(END)
+        return _paragraphs(theirs) <= _paragraphs(ours)
+    if piece.item.startswith("skill"):
+        return False
+    old, new = (_fields(piece.slot, text.replace("\r\n", "\n")) for text in (theirs, ours))
+    return all(new.get(key) == value for key, value in old.items() if value not in ({}, []))
+
+
+def _fields(slot: Slot, text: str) -> dict[str, object]:
+    if slot.kind == "entry":
+        return {"enabled": True} | entries_at(Path("entry.json"), text, ())
+    if slot.path.endswith(".toml"):
+        table = entries_at(Path(slot.path), text, ())
+        return {key: str(value).strip() for key, value in table.items()}
+    header, body = read_header(text.removeprefix("\ufeff"))
+    return header | {"": body.strip()}

@@ -1,0 +1,109 @@
+"""Each real harness loads what was deployed, and what a role is given."""
+
+import json
+import sys
+import threading
+from http.server import ThreadingHTTPServer
+from pathlib import Path
+
+import pytest
+
+from tests.config.server import Handler
+from tests.config.support import SOURCE, put, source_of
+from tests.support.harnesses import NAMES, install, model  # noqa: F401
+from tests.support.model_server import Call, Mcp, Shell
+from tests.support.waiting import wait_until
+
+pytestmark = pytest.mark.real
+
+COMMAND = json.dumps([sys.executable, "-I", str(Path(__file__).with_name("server.py"))])
+KEY = 'it\'s a "k3y" $HOME'
+
+
+@pytest.fixture
+def url():
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}/mcp"
+        server.shutdown()
+
+
+def read(name, path):
+    return {
+        "claude": Call("Read", {"file_path": path}),
+        "opencode1": Call("read", {"filePath": path}),
+        "opencode2": Call("read", {"path": path}),
+        "codex": Shell(f"cat {path}"),
+        "omp": Call("read", {"i": "Reading", "path": path}),
+    }[name]
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_a_read_only_role_gets_its_tools_and_skill_and_no_others(sandbox, model, url, name):  # noqa: F811
+    sandbox.commit({"a.txt": "a\n"})
+    install(name, sandbox, model, asks=True)
+    put(source_of(sandbox), SOURCE)
+    sandbox.env["WEB_KEY"] = "w3b"
+    sandbox.configure(f"""
+        tools.index = {{command = {COMMAND}, env.INDEX_KEY = {json.dumps(KEY)}, roles = ["scout"]}}
+        tools.web = {{url = "{url}", headers.Authorization = "Bearer ${{WEB_KEY}}", roles = ["*"]}}
+        tools.other = {{command = {COMMAND}, env.INDEX_KEY = "other", roles = ["fixer"]}}
+        skills.knots.roles = ["scout"]
+    """)
+    skill = str(source_of(sandbox) / "skills/knots/SKILL.md")
+    looks = [Mcp("look", {}, server) for server in ("index", "web", "other")]
+    model.on("go and look", read(name, skill), *looks)
+
+    sandbox.run("ask", "scout", "go and look")
+    request = model.requests("go and look")[-1]
+    assert f"- knots (`{skill}`): Ties a bowline in any rope" in request.text
+    results = "\n".join(request.results).replace('\\"', '"')
+    assert "Rabbit, hole" in results, results
+    assert f"looked with {KEY}" in results and "looked with Bearer w3b" in results, results
+    assert "looked with other" not in results
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_a_pane_has_what_was_deployed_once_and_its_roles_tool(sandbox, model, name):  # noqa: F811
+    sandbox.commit({"a.txt": "a\n"})
+    harness = install(name, sandbox, model, asks=True)
+    harness.add_own_extras(sandbox)
+    put(source_of(sandbox), SOURCE)
+    sandbox.env["INDEX_KEY"] = "deployed"
+    sandbox.configure(f"""
+        tools.shared = {{command = {COMMAND}, env.INDEX_KEY = "${{INDEX_KEY}}"}}
+        tools.index = {{command = {COMMAND}, env.INDEX_KEY = "s3cret-value", roles = ["fixer"]}}
+    """)
+    sandbox.run("config", "deploy", "--yes")
+    model.on("go and look", Mcp("look", {}, "index"))
+
+    def screen():
+        return sandbox.run("pane", "read", "x").stdout
+
+    def answered(prompt, results=0):
+        found = [each for each in model.requests(prompt) if len(each.results) >= results]
+        return found and found[-1]
+
+    sandbox.run("subtask", "new", "x", "--role", "fixer", "--prompt", "go and look")
+    request = wait_until(lambda: answered("go and look", 1), 90, screen)
+    everything = json.dumps(request.body)
+    assert "looked with s3cret-value" in request.results[0]
+    assert request.text.count("Mind the otter.") == 1
+    assert "Ties a bowline" in everything and "You have these skills" not in everything
+    assert "Scouts: far ahead" in everything
+    assert (
+        "shared_look" in everything
+        or "shared__look" in everything
+        or name in ("codex", "opencode2")
+    )
+    assert "The user's own instructions" in request.text
+    wait_until((sandbox.home / "own-hook-ran").exists, 90, screen)
+
+    if name == "codex":
+        assert "Tidies the shed" in everything
+    else:
+        sandbox.run("pane", "send", "x", "/tidy the loft", code=None)
+        wait_until(lambda: "Tidy up the loft now." in model.requests()[-1].text, 90, screen)
+    ours = (sandbox.home / ".local/state/wipdeck").rglob("*")
+    assert not [f for f in ours if f.is_file() and b"s3cret-value" in f.read_bytes()]
+    sandbox.run("config", "drift")
