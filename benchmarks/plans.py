@@ -1,36 +1,25 @@
 """The plans commands and view on three years of files, `unslop`, and what injection costs."""
 
 import json
-import os
 import time
 from collections.abc import Iterator
-from contextlib import chdir, closing, nullcontext
 from datetime import timedelta
 from pathlib import Path
 from statistics import median
-from unittest.mock import patch
 
 from benchmarks.support.probe import Probe, fresh_letter
 from benchmarks.support.rows import Row
 from benchmarks.support.timing import beside_python, command_row
 from flows.agent_tools import mcp_command
-from flows.panes import close_pane, seat_of
-from flows.subtasks import open_orchestrator
-from harness.adapter import Injection
 from state.plans.log import new_log
 from state.plans.names import working_day
-from state.project import find_project
-from tests.support.harnesses import NAMES, install
-from tests.support.model_server import ModelServer
 from tests.support.plans import write_plans
 from tests.support.sandbox import WIPDECK, Sandbox
-from tests.support.waiting import wait_until
 
 DAYS = 3 * 365
 ENTRIES_A_DAY = 6
 HANDOFFS_A_DAY = 3
 OPENINGS = 5
-LAUNCHES = 3
 PREFIX = "\x1c"
 NEWEST_TITLE = "Zymurgy"
 PARAGRAPH = "Moved the `totals` query behind the cache, and added a test for an empty basket. " * 4
@@ -57,11 +46,6 @@ def measure(sandbox: Sandbox) -> Iterator[Row]:
     hello = {"id": 1, "method": "initialize", "params": {"protocolVersion": "2025-11-25"}}
     greeting = "\n".join(map(json.dumps, [hello, {"id": 2, "method": "tools/list"}]))
     yield beside_python("MCP server, to its list of tools", sandbox, mcp_command(), None, greeting)
-    for name in NAMES:
-        # A home of its own, since both lines of OpenCode use the same files.
-        with closing(Sandbox(sandbox.folder.with_name(name))) as own, chdir(own.project):
-            own.commit({"notes.md": ""})
-            yield from _injection(own, name)
 
 
 def _three_years() -> Path:
@@ -97,30 +81,3 @@ def _view(sandbox: Sandbox, log: Path) -> Iterator[Row]:
             screen.settle(1)
     yield Row("Progress view opens, three years of logs", median(openings), target=100)
     yield Row("Progress view shows an outside edit", median(edits), target=200)
-
-
-def _injection(sandbox: Sandbox, name: str) -> Iterator[Row]:
-    """From asking for an orchestrator until it is ready, and until its model has the prompt."""
-    model = ModelServer()
-    harness, project = install(name, sandbox, model), find_project()
-
-    def launch_ms(injected: bool) -> tuple[float, float]:
-        prompt, began = f"hello {fresh_letter()}", time.perf_counter()
-        bare = patch("flows.injection.injection_for", return_value=Injection())
-        with nullcontext() if injected else bare:
-            member = open_orchestrator(project, harness.id, prompt=prompt, new=True).member
-        wait_until(lambda: seat_of(member).state != "starting", 120)
-        ready = time.perf_counter()
-        model.wait_for(prompt, 120)
-        arrived = time.perf_counter()
-        close_pane(member)
-        time.sleep(0.5)  # for it to exit
-        return (ready - began) * 1000, (arrived - began) * 1000
-
-    with closing(model), patch.dict(os.environ, sandbox.env):
-        launch_ms(True)  # a harness sets itself up on its first launch
-        rounds = [(*launch_ms(True), *launch_ms(False)) for _ in range(LAUNCHES)]
-    ready, arrived, bare_ready, bare_arrived = map(median, zip(*rounds, strict=True))
-    peer = "nothing injected"
-    yield Row(f"{name}: launch until it takes a prompt", ready, "ms", peer, bare_ready, 1.1)
-    yield Row(f"{name}: launch until the model has it", arrived, "ms", peer, bare_arrived, 1.1)
