@@ -9,6 +9,7 @@ from msgspec import Meta, Struct
 from flows.babysit.answering import answer
 from flows.babysit.verdict import verdict
 from flows.babysit.watching import News, Settings, Watcher
+from flows.reviews.quoting import counted
 from flows.runs import Flow
 from flows.runs.checkouts import clean_checkout
 from flows.runs.run import Run
@@ -31,10 +32,7 @@ class Request(Struct, frozen=True):
 def babysit(run: Run, request: Request) -> Outcome:
     pull = run.step("pull", "", lambda: view_pull(run.project, request.pull), Pull)
     run.retitle(f"#{pull.number} {pull.title}")
-    try:
-        return see_through(run, pull, fixes=request.fixes)
-    except Stopped as stop:
-        return stop.outcome
+    return see_through(run, pull, fixes=request.fixes)
 
 
 def see_through(
@@ -44,7 +42,7 @@ def see_through(
     watcher, notes = Watcher(run, pull), list[str]()
     budget = watcher.settings.fixes if fixes is None else fixes
     budget = run.step("babysit/budget", "", lambda: budget, int)
-    since, replaced = None, "" if shop else None
+    since = replaced = "" if shop else None
     for number in count(1):
         key = f"babysit/{number}"
         news = run.step(key, f"Watch #{pull.number}", partial(watcher.watch, since, replaced), News)
@@ -52,14 +50,19 @@ def see_through(
         if not news.is_for_the_fixer:
             break
         if number > budget:
-            notes.append(f"The fixer has had its {budget} rounds; `--fixes N` gives it more.")
+            notes.append(
+                f"The fixer has had its {counted(budget, 'round')}; `--fixes N` gives more."
+            )
             break
         way = run.step(f"{key}/way", "", partial(_way_to, run.project, pull), Way)
         if way.obstacle:
             notes.append(f"Nothing can be fixed from here: {way.obstacle}.")
             break
         shop = shop or _workshop(run, pull, way.head)
-        said = answer(shop, key, pull, way.remote, news)
+        try:
+            said = answer(shop, key, pull, way.remote, news)
+        except Stopped as stop:
+            return verdict(pull, news, *notes, "A fix was not pushed.", stop.outcome.summary)
         is_pushed = bool(said) and shop.head != head
         replaced = head if is_pushed else ""
         if is_pushed:

@@ -29,6 +29,7 @@ MODULES: dict[str, str] = {
     "council": "flows.reviews.council",
     "vet": "flows.reviews.vet",
     "scope": "flows.scope",
+    "tee-up": "flows.teeup",
     "babysit": "flows.babysit",
 }
 

@@ -2,14 +2,15 @@
 
 import re
 
+from flows.reviews.quoting import fenced
 from flows.runs.run import Run
 from flows.unslop.fixing import unslopped
 from state.types.markdown import fences
-from state.types.text import redacted
+from state.types.text import one_line, redacted
 
 _ISSUE = r"(?:[\w.-]+/[\w.-]+)?#\d|GH-\d|https?://\S+/issues/\d"
 _CLOSING = re.compile(rf"(?i)\b(close[sd]?|fix(?:e[sd])?|resolve[sd]?):?\s+(?={_ISSUE})")
-_SUMMONS = re.compile(r"`[^`]*`|((?<![\w/])@\w[\w/-]*|^\s*(?:/[a-z][\w-]*(?!\S)|bors\b))")
+_SUMMONS = re.compile(r"`[^`]*`|((?<![\w/])@\w[\w/@-]*|^\s*(?:/[a-z][\w-]*(?!\S)|bors\b))")
 
 
 def published(run: Run, key: str, text: str) -> str:
@@ -30,8 +31,10 @@ def _as_code(found: re.Match[str]) -> str:
     return f"`{found[1].strip()}`" if found[1] else found[0]
 
 
-def fenced(text: str, lines: int = 30) -> str:
-    """Its end, as a code block that nothing in it can close."""
-    end = "\n".join(text.strip().split("\n")[-lines:])
-    fence = "`" * max([3, *(len(each) + 1 for each in re.findall("`+", end))])
-    return f"{fence}\n{end}\n{fence}"
+def output_block(text: str, lines: int = 30) -> str:
+    """Its last lines."""
+    return fenced("\n".join(text.strip().split("\n")[-lines:]))
+
+
+def code_span(text: str) -> str:
+    return "`" + one_line(redacted(text)).replace("`", "'") + "`"

@@ -4,11 +4,12 @@ import re
 from functools import partial
 
 from flows.prompts import render_prompt
+from flows.reviews.quoting import paragraphs
 from flows.runs.checking import Checked
 from flows.runs.checkouts import Place, Snapshot
 from flows.runs.committing import commit_exactly
 from flows.runs.run import Run, in_session_of
-from flows.shipping.public import fenced, published
+from flows.shipping.public import output_block, published
 from flows.team.routing import Answer, Question
 from state.types.runs import Outcome
 
@@ -18,8 +19,8 @@ MOST_ATTEMPTS = 3
 class Stopped(Exception):
     """The flow ends here, and pushes nothing more."""
 
-    def __init__(self, name: str, *paragraphs: str) -> None:
-        self.outcome = Outcome(name, "\n\n".join(filter(None, paragraphs)), ok=False)
+    def __init__(self, name: str, *parts: str) -> None:
+        self.outcome = Outcome(name, paragraphs(*parts), ok=False)
 
 
 class Workshop:
@@ -46,7 +47,7 @@ class Workshop:
         """Hand a failure back, unless that has been tried often enough."""
         if attempt >= MOST_ATTEMPTS:
             why = f"`{failing.failed[0]}` still fails after {attempt} attempts."
-            raise Stopped("stuck", why, fenced(failing.output), self.whereabouts)
+            raise Stopped("stuck", why, output_block(failing.output), self.whereabouts)
         prompt = render_prompt(self.run.project, "loop-failed", output=quoted(failing.output))
         self.ask(key, "Fix again", prompt)
 

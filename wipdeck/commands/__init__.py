@@ -46,6 +46,7 @@ MODULES = {
     "council": "reviews",
     "vet": "reviews",
     "scope": "ship",
+    "tee-up": "ship",
     "babysit": "ship",
     "ask": "team",
     "roles": "team",
