@@ -19,6 +19,8 @@ from widgets.diff_rows import FileRows, Look, Remark
 from widgets.lines import Lines, Row
 
 LEAST_COLUMNS_BESIDE = 130
+# Wrapping has to measure every line before the first is drawn, so a large change starts without.
+MOST_LINES_WRAPPED_UNASKED = 2000
 # In a pause between keys, rows are drawn ahead, in slices too short to delay the next key.
 PAUSE_SECONDS, SLICE_SECONDS = 0.03, 0.002
 
@@ -35,6 +37,7 @@ class DiffLines(Lines):
         ),
         Binding("z", "fold", "fold or unfold the file", False, id="diff.fold"),
         Binding("vertical_line", "sides", "unified or side by side", False, id="diff.sides"),
+        Binding("backslash", "wrap", "wrap or cut long lines", False, id="diff.wrap"),
     ]
 
     def __init__(self, *, empty: str = "No changes.", id: str | None = None) -> None:
@@ -47,6 +50,7 @@ class DiffLines(Lines):
         self._starts = [0]
         self._folded: dict[str, bool] = {}  # the reader's own choices
         self._beside: bool | None = None
+        self._wraps: bool | None = None
         self._laid_out_for = 0  # a width
         self._drawing_ahead: Timer | None = None
 
@@ -73,17 +77,21 @@ class DiffLines(Lines):
         self._laid_out_for = self.row_width
         wide = self._laid_out_for >= LEAST_COLUMNS_BESIDE
         beside = wide if self._beside is None else self._beside
-        self._sections = [self._section(file, beside, known.get(file.path)) for file in self.files]
+        small = sum(file.length for file in self.files) <= MOST_LINES_WRAPPED_UNASKED
+        wraps = small if self._wraps is None else self._wraps
+        plain = Look(beside, wrap_width=self._laid_out_for * wraps)
+        self._sections = [self._section(file, plain, known.get(file.path)) for file in self.files]
         self._starts = [0, *accumulate(map(len, self._sections))]
         if any(each not in self._sections for each in selected):
             self.end_range()  # it would cover other lines than those that were chosen
         cursor = self._same_place(*before, order) if before else 0
         self.show(self._starts[-1], self._draw_row, text=self._row_text, cursor=cursor)
 
-    def _section(self, file: FileDiff, beside: bool, known: FileRows | None) -> FileRows:
+    def _section(self, file: FileDiff, plain: Look, known: FileRows | None) -> FileRows:
         reviewed, comments = file.path in self._reviewed, self._comments.get(file.path, ())
         folded = self._folded.get(file.path, reviewed)
-        look = Look(beside, folded, reviewed, comments, self._laid_out_for * bool(comments))
+        width = self._laid_out_for * bool(comments)
+        look = Look(plain.beside, folded, reviewed, comments, width, plain.wrap_width)
         return known if known and (known.file, known.look) == (file, look) else FileRows(file, look)
 
     def _same_place(self, was: FileRows, row: int, order: list[str]) -> int:
@@ -111,6 +119,10 @@ class DiffLines(Lines):
     def _row_text(self, row: int) -> str:
         section, inner = self._locate(row)
         return section.text(inner)
+
+    def first_row(self, row: int) -> int:
+        section, inner = self._locate(row)
+        return row - inner + section.first_row(inner)
 
     def fit(self, row: Row) -> Strip:
         """Rows come harmless and cut to size, and are shifted without their numbers."""
@@ -162,7 +174,8 @@ class DiffLines(Lines):
             whole = f"{section.file.path}\n{section.file.hunks.decode(errors='replace')}"
             if section.look.comments or pattern.search(whole):
                 rows = range(self._starts[index], self._starts[index + 1])[::step]
-                yield from rows[rows.index(start) :] if start in rows else rows
+                rows = rows[rows.index(start) :] if start in rows else rows
+                yield from (row for row in rows if self.first_row(row) == row)
             start = -1
 
     # What is under the cursor
@@ -197,7 +210,7 @@ class DiffLines(Lines):
         for index, rows in groupby(self.selection, self._index_at):
             section, start = self._sections[index], self._starts[index]
             inner = [row - start for row in rows]
-            places = sorted(at for row in inner for at in section.places(row))
+            places = sorted({at for row in inner for at in section.places(row)})
             lines = (
                 None if len(inner) == len(section) else tuple(section.lines[at] for at in places)
             )
@@ -240,6 +253,10 @@ class DiffLines(Lines):
             section, _ = self._locate(self.cursor)
             self._folded[section.file.path] = not section.look.folded
             self._lay_out()
+
+    def action_wrap(self) -> None:
+        self._wraps, self.shift = not any(each.look.wrap_width for each in self._sections[:1]), 0
+        self._lay_out()
 
     def action_sides(self) -> None:
         self._beside = not any(each.look.beside for each in self._sections[:1])

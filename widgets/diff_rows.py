@@ -2,8 +2,8 @@
 
 from bisect import bisect_right
 from collections.abc import Sequence
-from functools import cached_property
-from itertools import groupby, zip_longest
+from functools import cached_property, partial
+from itertools import accumulate, groupby, starmap, zip_longest
 from typing import NamedTuple
 
 from rich.cells import cell_len, chop_cells
@@ -27,6 +27,8 @@ from widgets.figures import counted
 from widgets.highlight import Highlighter
 
 TAB_SIZE = 4
+MOST_ROWS_OF_A_LINE = 40
+NO_NEWLINE = "  ∅ no newline at the end"
 STATUS_MARKS = {
     "added": Span("A", palette.GOOD),
     "modified": Span("M", palette.WARNING),
@@ -56,6 +58,7 @@ class Look(NamedTuple):
     reviewed: bool = False
     comments: tuple[PlacedComment, ...] = ()
     comment_width: int = 0
+    wrap_width: int = 0  # of a row; 0 leaves long lines cut
 
 
 class Code(NamedTuple):
@@ -63,6 +66,11 @@ class Code(NamedTuple):
 
     left: int | None
     right: int | None
+    piece: int = 0  # which row of a wrapped line
+
+    @property
+    def places(self) -> list[int]:
+        return sorted({at for at in (self.left, self.right) if at is not None})
 
 
 class Remark(NamedTuple):
@@ -82,6 +90,8 @@ class FileRows:
         self.beside = self.look.beside and bool(file.change.old and file.change.new)
 
     def __len__(self) -> int:
+        if self.look.wrap_width:
+            return len(self.rows)
         code = 0 if self.look.folded else self.file.length - self.file.paired * self.beside
         return 1 + code + sum(map(len, self._remarks))
 
@@ -98,6 +108,8 @@ class FileRows:
         if self.look.folded:
             return [None]
         code = self._pairs if self.beside else [Code(at, at) for at in range(len(self.lines))]
+        if self.look.wrap_width:
+            code = [row._replace(piece=n) for row in code for n in range(self._height(row))]
         rows: list[Code | Remark | None] = [None, *code]
         places = [(self._row_of(each[0].placed, code), each) for each in self._remarks]
         for row, remark in sorted(places, key=lambda place: place[0])[::-1]:
@@ -107,7 +119,12 @@ class FileRows:
     def places(self, row: int) -> list[int]:
         """Where in `lines` the row's lines are."""
         held = self.rows[row] if row else None
-        return sorted({at for at in held if at is not None}) if isinstance(held, Code) else []
+        return held.places if isinstance(held, Code) else []
+
+    def first_row(self, row: int) -> int:
+        """Where the line begins that this row is a piece of."""
+        held = self.rows[row] if row else None
+        return row - held.piece if isinstance(held, Code) else row
 
     def hunk_around(self, place: int) -> range:
         after = bisect_right(self.hunk_starts, place)
@@ -131,10 +148,10 @@ class FileRows:
         if self.lines[first].sign == "@":
             return self._hunk_head(first, width)
         if not self.beside:
-            return self._side(first, None, width, shift, colour)
+            return self._side(first, None, width, shift, colour, held.piece)
         half = (width - 1) // 2
-        left = self._side(held.left, False, half, shift, colour)
-        right = self._side(held.right, True, width - half - 1, shift, colour)
+        left = self._side(held.left, False, half, shift, colour, held.piece)
+        right = self._side(held.right, True, width - half - 1, shift, colour, held.piece)
         return [*left, Segment("│", palette.MUTED), *right]
 
     @cached_property
@@ -144,20 +161,39 @@ class FileRows:
         removed: list[int] = []
         for sign, run in groupby(range(len(self.lines)), lambda at: self.lines[at].sign):
             places = list(run)
-            pairs += map(Code._make, zip_longest(removed, places if sign == "+" else ()))
+            pairs += starmap(Code, zip_longest(removed, places if sign == "+" else ()))
             removed = places if sign == "-" else []
             pairs += [] if sign in "+-" else [Code(at, at) for at in places]
         return pairs + [Code(at, None) for at in removed]
 
     @cached_property
     def _partners(self) -> dict[int, int]:
-        both = [(a, b) for a, b in self._pairs if a is not None and b is not None and a != b]
+        both = [(a, b) for a, b, _ in self._pairs if a is not None and b is not None and a != b]
         return dict(both) | {right: left for left, right in both}
 
     @cached_property
     def _digits(self) -> int:
         last = self.lines[-1]
         return max(3, len(str(max(last.old, last.new) + 1)))
+
+    @cached_property
+    def _wrap_room(self) -> int:
+        """The cells for code in a row, or in the narrower of its halves."""
+        width, digits = self.look.wrap_width, self._digits
+        return max(2, ((width - 1) // 2 - digits if self.beside else width - 2 * digits - 1) - 3)
+
+    def _cuts(self, place: int) -> list[int]:
+        """The columns at which the rows of a wrapped line begin, and the one where it ends."""
+        line, room = self.lines[place], self._wrap_room
+        text = line.text[: 2 * room * MOST_ROWS_OF_A_LINE]
+        text = text.removesuffix("\r") if "\r" in text and self._hides_return(place) else text
+        text = _expanded(printable(text), 0) + NO_NEWLINE * line.ends_file_bare
+        if line.sign == "@" or cell_len(text) <= room:
+            return [0, room]
+        return [0, *accumulate(map(cell_len, chop_cells(text, room)[:MOST_ROWS_OF_A_LINE]))]
+
+    def _height(self, row: Code) -> int:
+        return max(len(self._cuts(place)) - 1 for place in row.places)
 
     def _title(self, width: int) -> list[Segment]:
         file = self.file
@@ -179,29 +215,40 @@ class FileRows:
         return [Segment(label + "┄" * (width - cell_len(label)), palette.MUTED)]
 
     def _side(
-        self, place: int | None, is_new: bool | None, width: int, shift: int, colour: bool
+        self,
+        place: int | None,
+        is_new: bool | None,
+        width: int,
+        shift: int,
+        colour: bool,
+        piece: int,
     ) -> list[Segment]:
         """A line with its number on one side, or with `is_new` None on both."""
         if place is None:
             return [Segment(" " * width, palette.PLAIN)]
         line = self.lines[place]
         ink, tint, strong = _LOOKS.get(line.sign, _UNCHANGED)
-        old = "" if line.sign == "+" else str(line.old + 1)
-        new = "" if line.sign == "-" else str(line.new + 1)
+        old = "" if piece or line.sign == "+" else str(line.old + 1)
+        new = "" if piece or line.sign == "-" else str(line.new + 1)
         numbers = [old, new] if is_new is None else [new if is_new else old]
         gutter = " ".join(number.rjust(self._digits) for number in numbers)
         mark = "▎" if self._is_commented(line) else " "
         head = [
             Segment(gutter, palette.MUTED + tint),
             Segment(mark, palette.WARNING + tint),
-            Segment(f"{line.sign} ", ink + tint),
+            Segment("  " if piece else f"{line.sign} ", ink + tint),
         ]
         code = self._coloured(place) if colour else [Segment(line.text)]
         code = tint_words(code, self._changed_words(place), tint, strong)
         if line.ends_file_bare:
-            code.append(Segment("  ∅ no newline at the end", palette.MUTED + tint))
+            code.append(Segment(NO_NEWLINE, palette.MUTED + tint))
         room = max(0, width - len(gutter) - 3)
-        return head + _window(code, shift, room, tint, self._hides_return(place))
+        window = partial(_window, code, tint=tint, hide_return=self._hides_return(place))
+        if not self.look.wrap_width or (shift and len(self._cuts(place)) > MOST_ROWS_OF_A_LINE):
+            return head + window(shift + piece * room, room)
+        cuts, is_last = self._cuts(place)[piece : piece + 2], piece + 1 == MOST_ROWS_OF_A_LINE
+        shown = window(cuts[0], cuts[1] - cuts[0], marks=is_last) if len(cuts) == 2 else []
+        return head + Segment.adjust_line_length(shown, room, tint)
 
     def _hides_return(self, place: int) -> bool:
         """A CRLF ending is shown only where the line that it replaces has none."""
@@ -233,7 +280,7 @@ class FileRows:
         """The row that a comment goes under: its last line's, else the nearest before that."""
         last = max(placed.lines.stop - 1, placed.lines.start) if placed.comment.count else -1
         for row in range(len(code), 0, -1):
-            numbers = (_number(self.lines[at], placed) for at in code[row - 1] if at is not None)
+            numbers = (_number(self.lines[at], placed) for at in code[row - 1].places)
             if any(0 <= number <= last for number in numbers):
                 return row
         return 0
@@ -296,22 +343,31 @@ def _wrap(text: str, width: int) -> list[str]:
     return [piece for line in wrap(text, width) for piece in chop_cells(line, width)] or [""]
 
 
+def _expanded(text: str, column: int) -> str:
+    """Unlike `str.expandtabs`, by cells: the same however a line is split into tokens."""
+    *before_tabs, last = text.split("\t")
+    pieces = []
+    for piece in before_tabs:
+        column += cell_len(piece)
+        pieces.append(piece + " " * (TAB_SIZE - column % TAB_SIZE))
+        column = 0
+    return "".join([*pieces, last])
+
+
 def _window(
-    code: list[Segment], shift: int, width: int, tint: Style, hide_return: bool
+    code: list[Segment], shift: int, width: int, tint: Style, hide_return: bool, marks: bool = True
 ) -> list[Segment]:
     """Exactly `width` cells of a line from `shift` on, made harmless, with a mark if it is cut."""
     made, column, end = [], 0, shift + width
     for text, style, _ in code:
         text = text[: 2 * end + 2]
         text = printable(text.removesuffix("\r") if hide_return else text)
-        if "\t" in text:
-            indent = column % TAB_SIZE
-            text = (" " * indent + text).expandtabs(TAB_SIZE)[indent:]
+        text = _expanded(text, column) if "\t" in text else text
         made.append(Segment(text, style))
         if (column := column + cell_len(text)) > end:
             break
     if shift:
         made = list(Segment.divide([*made, Segment(" " * (end + 1), tint)], [shift, end]))[-1]
-    if column > end and width:
+    if column > end and width and marks:
         return [*Segment.adjust_line_length(made, width - 1), Segment("›", palette.MUTED + tint)]
     return Segment.adjust_line_length(made, width, tint)

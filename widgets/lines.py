@@ -185,6 +185,9 @@ class Lines(ScrollView, can_focus=True, inherit_bindings=False):
         row = self._draw(index)
         return row.plain if isinstance(row, Text) else "".join(each.text for each in row)
 
+    def first_row(self, row: int) -> int:  # of a line that takes several
+        return row
+
     def move_to(self, index: int, *, top: bool = False) -> None:
         """Put the cursor on a row and bring it into view, at the top if asked."""
         before, index = self.cursor, self._clamp(index)
@@ -296,7 +299,7 @@ class Lines(ScrollView, can_focus=True, inherit_bindings=False):
         self.refresh()
 
     def action_copy(self) -> None:
-        rows = self.selection
+        rows = dict.fromkeys(map(self.first_row, self.selection))
         self.app.copy_to_clipboard("\n".join(map(self.row_text, rows)))
         self.notify(f"Copied {counted(len(rows), 'line')}", timeout=2)
         self.end_range()

@@ -160,10 +160,10 @@ class Part(NamedTuple):
         )
 
 
-def tree_order(path: str) -> tuple[tuple[bool, str], ...]:
-    """Sorts paths as a file tree lists them: folders first."""
+def tree_order(path: str) -> tuple[tuple[int, str], ...]:
+    """Sorts paths as a file tree lists them: folders first, but those like `.wip` last."""
     *folders, name = path.split("/")
-    return (*((False, folder) for folder in folders), (True, name))
+    return (*((2 if folder.startswith(".") else 0, folder) for folder in folders), (1, name))
 
 
 class Comment(Struct, frozen=True, kw_only=True):
