@@ -7,9 +7,10 @@ from contextlib import suppress
 from flows.changes.scopes import changed_files
 from flows.members import transcript_of
 from flows.sessions import family_of
+from flows.worktrees.records import worktree_of
 from state.errors import WipdeckError
-from state.git.facts import commits_since
-from state.types.text import one_line
+from state.git.facts import commits_since, list_commits
+from state.types.text import money, one_line
 from state.types.workspace import Member
 
 MAX_LISTED = 200
@@ -19,10 +20,18 @@ def facts_section(member: Member) -> str:
     lines = ["## Facts", ""]
     lines += [f"- Task: {member.task}"] if member.task else []
     lines += [f"- Session: {member.harness} {member.session_id}"] if member.session_id else []
-    for fact in (_files, _commits, _cost):
+    for fact in (_branch, _files, _commits, _cost):
         with suppress(WipdeckError):  # the summary matters more than its appendix
             lines += fact(member)
     return "\n".join(lines) + "\n"
+
+
+def _branch(member: Member) -> Iterator[str]:
+    """Or the orchestrator would look for the work in its own checkout."""
+    if worktree := worktree_of(member):
+        left = list_commits(worktree.main, worktree.reference, f"^{worktree.base}")
+        yield f"- Worktree: {one_line(worktree.path)}"
+        yield f"- Branch: {worktree.branch} (commits not yet in {worktree.base}: {len(left)})"
 
 
 def _files(member: Member) -> Iterator[str]:
@@ -48,7 +57,7 @@ def _commits(member: Member) -> Iterator[str]:
 def _cost(member: Member) -> Iterator[str]:
     family = family_of(member)
     if family and family.totals.cost is not None:
-        yield f"- Cost: ${family.totals.cost:.2f}{' (estimate)' * family.totals.cost_is_estimate}"
+        yield f"- Cost: {money(family.totals.cost)}{' (estimate)' * family.totals.cost_is_estimate}"
 
 
 def _listing(label: str, items: list[str]) -> list[str]:

@@ -43,8 +43,9 @@ from widgets.board import Board
 if TYPE_CHECKING:
     from state.types.sessions import Session
 
-Guide = Callable[[Workspace], str]
+Guide = Callable[[Workspace, str], str]  # of the panes and the current view
 
+KEY_CHECK_AFTER_SECONDS = 1.0
 MAX_TOAST_CHARACTERS = 600
 TOAST_SECONDS = {"information": 4, "warning": 8, "error": 10}
 
@@ -110,8 +111,17 @@ class Shell(ThemedApp, inherit_bindings=False):
         await self.stage.arrange_views()
         for complaint in (*self._complaints, *self.keymap.mistakes()):
             self.notify(complaint, severity="warning")
+        if any("." in id and not id.startswith("workspace.") for id in self.keymap.changed):
+            self.set_timer(KEY_CHECK_AFTER_SECONDS, self._check_view_keys)
         if self._connect:
             await self.live.start()
+
+    def _check_view_keys(self) -> None:
+        def complain(mistakes: list[str]) -> None:
+            for mistake in mistakes:
+                self.notify(mistake, severity="warning")
+
+        self.desk.job(self.keymap.unknown_view_ids, complain, group="keys")
 
     def on_unmount(self) -> None:
         self.live.stop()
@@ -295,7 +305,7 @@ class Shell(ThemedApp, inherit_bindings=False):
 
     @property
     def guidance(self) -> str:
-        return self._guide(self.workspace) if self._guide else ""
+        return self._guide(self.workspace, self.layout.view) if self._guide else ""
 
     def select(self, pane: str) -> None:
         """Make a pane the current one, without moving the keys or changing the view."""
@@ -358,6 +368,10 @@ class Shell(ThemedApp, inherit_bindings=False):
             timeout = timeout or TOAST_SECONDS[severity]
             title = printable(title)
             super().notify(message, title=title, severity=severity, timeout=timeout, markup=False)
+
+    def clear_toasts(self) -> None:
+        if self._notifications:
+            self.clear_notifications()
 
     def explain(self, error: BaseException) -> str:
         if not problems.is_expected(error):

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, NamedTuple
 from msgspec import Struct
 from rich.style import Style
 
-from state.types.text import one_line
+from state.types.text import money, one_line
 from tui.keymap import Offer, active_offers, command
 from tui.part import Part
 from tui.terminal.view import PaneView
 from tui.views import VIEWS
 from widgets.board import Board, Row, Span, clickable, clipped, spread, tinted, width_of
-from widgets.figures import counted, money
+from widgets.figures import counted
 from widgets.palette import (
     BAD,
     CURSOR,
@@ -29,6 +29,8 @@ from widgets.palette import (
 
 if TYPE_CHECKING:
     from tui.app import Shell
+
+NEED_A_PANE = ("workspace.complete", "workspace.resume")
 
 
 class Press(Struct, frozen=True):
@@ -144,6 +146,10 @@ class HintLine(Part, Board):
             lead = []
         lead.append(Span(" then   " if lead else " ", MUTED))
         shown = [offer for offer in offers if offer.binding.show]
+        if not shell.workspace.seats:
+            shown = [offer for offer in shown if offer.binding.id not in NEED_A_PANE]
+        if shell.calls:  # or a narrow line would have no room for it
+            shown.sort(key=lambda offer: offer.binding.id != "workspace.next_alert")
         return [[*lead, *fitting_hints(self, shown, width - width_of(lead))]]
 
     def _notice(self, notice: "Notice", width: int) -> Row:

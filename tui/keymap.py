@@ -1,6 +1,7 @@
 """The keys behind the prefix, the user's changes to any key, and how keys are written."""
 
 from collections.abc import Iterable
+from importlib import import_module
 from typing import NamedTuple
 
 from textual.binding import Binding
@@ -32,7 +33,7 @@ COMMANDS: dict[str, list[Binding]] = {
         _bind("a", "inbox.proposals", "answer a proposal"),
         _bind(".", "workspace.next_alert", "next needing you", hint=True),
         _bind("F", "runs.start_flow", "start a flow"),
-        _bind("W", "panes.worktree", "merge worktree"),
+        _bind("W", "panes.worktree", "merge or rebase"),
         _bind("", "handoffs.from_transcript", "complete from the transcript"),
     ],
     "Panes": [
@@ -76,7 +77,7 @@ COMMANDS: dict[str, list[Binding]] = {
     "Roles": [
         _bind("P", "team.preset", "switch preset"),
         _bind("V", "team.advisor", "advisor on or off"),
-        _bind("C", "team.carry_on", "carry on, next model"),
+        _bind("C", "team.carry_on", "carry on"),
     ],
     "Workspace": [
         *(
@@ -136,13 +137,28 @@ class Keymap:
         }
 
     def mistakes(self) -> list[str]:
-        """What is wrong with the keys in config. The ids of views are known only once they load."""
+        """What is wrong with the keys in config. See also `unknown_view_ids`."""
         known = {PREFIX_ID, *(binding.id for group in COMMANDS.values() for binding in group)}
         ours = [id for id in self.changed if id.startswith("workspace.") or "." not in id]
         found = [f"keys.{id} is no action; see docs/keys.md" for id in ours if id not in known]
         for id, keys in self.changed.items():
             found += [f"keys.{id}: `{key}` is no key" for key in keys if not _is_key(key)]
         return found
+
+    def unknown_view_ids(self) -> list[str]:
+        """Slow: it has to load every view and dialog."""
+        from pkgutil import walk_packages
+
+        import tui
+
+        for module in walk_packages(tui.__path__, "tui."):
+            import_module(module.name)
+        known, kinds = set(), [DOMNode]
+        while kinds:
+            kinds += (kind := kinds.pop()).__subclasses__()
+            known |= {each.id for each in kind.BINDINGS if isinstance(each, Binding)}
+        theirs = (id for id in self.changed if "." in id and not id.startswith("workspace."))
+        return [f"keys.{id} is no action; see docs/keys.md" for id in theirs if id not in known]
 
     def offers(self, bindings: Iterable[Binding]) -> list[Offer]:
         return [

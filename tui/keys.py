@@ -52,7 +52,7 @@ class KeyRouter:
     def hold(self) -> Callable[[], object]:
         """Keep later keys back, for a moment at most, until the returned function is called."""
         self._held = held = asyncio.get_running_loop().create_future()
-        return lambda: held.set_result(None)
+        return lambda: held.done() or held.set_result(None)
 
     def arm(self) -> None:
         self.armed = True
@@ -88,6 +88,7 @@ class KeyRouter:
             self.arm()
         elif was_armed and isinstance(event, events.Key) and not self._is_prefix(event):
             if binding := shell.keymap.prefixed.get(_plain_name(event)):
+                shell.clear_toasts()  # they would cover what it opens
                 await shell.perform(binding.action)
                 await self._settle([])
         elif take := self._pane():

@@ -32,9 +32,13 @@ def run(project: Project, guide: Callable[[Workspace], str] | None = None) -> No
     gc.disable()  # until `Live` has settled: start-up makes little garbage
     sys.setswitchinterval(THREAD_TURN_SECONDS)
     from tui.app import Departure
+    from tui.leaks import unpin_drawings
 
+    unpin_drawings()
     going: Departure | None = Departure(project.checkout)
     while going and (going := _run_once(project, going, guide)):
+        gc.unfreeze()  # or the workspace that has just ended would stay for good
+        gc.collect()
         project = find_project(going.directory)
         os.chdir(project.checkout)
 

@@ -19,13 +19,5 @@ def short_count(count: int) -> str:
     return str(count)
 
 
-def money(dollars: float | None, estimate: bool = False) -> str:
-    """Blank when unknown, and `~` in front of an estimate."""
-    if dollars is None:
-        return ""
-    amount = "<$0.01" if 0 < dollars < 0.005 else f"${dollars:,.2f}"
-    return f"~{amount}" if estimate else amount
-
-
 def counted(count: int, noun: str) -> str:
     return f"{count} {noun}{'' if count == 1 else 's'}"

@@ -14,13 +14,15 @@ from state.types.markdown import fences, front_matter_end, heading
 from state.types.text import printable
 from widgets.highlight import Highlighter
 from widgets.markdown_inline import breaks, cut, plain, styled
-from widgets.palette import ACCENT, GOOD, HEADING, MUTED, PLAIN, STRONG, SURFACE
+from widgets.palette import ACCENT, BAD, GOOD, HEADING, MUTED, PLAIN, STRONG, SURFACE, WARNING
 
 # Lines up to this long may have been wrapped by their writer, and are joined if they overflow.
 HARD_WRAP = 120
 TABLE_ROWS_MEASURED = 200
 NARROWEST_COLUMN = 4
 
+# An item that starts with a mark of its own needs no bullet.
+_STATE_INKS = {"✓ ": GOOD, "✗ ": BAD, "● ": ACCENT, "! ": WARNING, "○ ": MUTED}
 _QUOTE = re.compile(r" {0,3}(?:> ?){1,8}")
 _ITEM = re.compile(r"( *)(?:([-*+])|(\d{1,9}[.)])) +(?:\[([ xX])\](?: +|$))?")
 _RULE = re.compile(r" {0,3}([-*_])(?: *\1){2,} *$")
@@ -131,6 +133,8 @@ def _margin(text: str, width: int) -> tuple[str, Style, list[Segment], list[Segm
         marker = _marker(item, width)
         style += MUTED if item[4] in ("x", "X") else PLAIN
     body = text[item.end() :] if item else text.lstrip(" ")
+    if item and item[2] and item[4] is None and (ink := _STATE_INKS.get(body[:2])):
+        marker, body = Segment(body[:2], ink), body[2:]
     indent = " " * min(len(text) - len(text.lstrip(" ")), width // 4)
     first = [*bars, Segment(indent), marker]
     return body, style, first, [*bars, Segment(indent + " " * len(marker.text))]

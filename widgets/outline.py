@@ -57,6 +57,7 @@ class Line(NamedTuple):
     branch: Branch
     guide: str  # the strokes that lead to it
     folded: bool = False
+    is_detail: bool = False  # the second row of its branch
 
 
 def seat_mark(seat: Seat, workspace: Workspace, handoffs: Sequence[Handoff]) -> Mark:

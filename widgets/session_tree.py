@@ -1,16 +1,18 @@
 """Drawing the tree of sessions, and the figures of one of them."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 from typing import ClassVar
 
 from rich.segment import Segment
+from rich.style import Style
 from textual.binding import Binding, BindingType
 
 from state.types.sessions import Session, Todo
-from state.types.text import one_line
+from state.types.text import money, one_line
 from state.types.workspace import Seat
 from widgets.board import Row, Span, clipped, shortened, spread, width_of
-from widgets.figures import age, money, short_count
+from widgets.figures import age, short_count
 from widgets.lines import Lines
 from widgets.outline import Branch, Line, lines, more_key
 from widgets.palette import ACCENT, BAD, GOOD, MUTED, PLAIN, STATE_MARKS, STRONG, WARNING
@@ -32,6 +34,7 @@ class SessionTree(Lines):
     def __init__(self) -> None:
         super().__init__()
         self.rows: list[Line] = []
+        self.room_for_details = 0  # the rows that the tree may fill with two to a session
         self._roots: Sequence[Branch] = ()
         self._folded: set[str] = set()
         self._opened: set[str] = set()
@@ -43,9 +46,15 @@ class SessionTree(Lines):
     def grow(self, roots: Sequence[Branch], at: str | None = None) -> None:
         """Show these branches, with the cursor on the key `at` if that is among them."""
         self._roots, before = roots, self.rows
-        self.rows = rows = list(lines(roots, self._folded, self._opened))
+        rows = list(lines(roots, self._folded, self._opened))
+        if len(rows) < self.room_for_details:
+            detailed = list(_with_details(rows))
+            rows = detailed if len(detailed) <= self.room_for_details else rows
+        self.rows = rows
         if rows != before:
-            self.show(len(rows), self._draw_line, key=lambda index: rows[index].branch.key)
+            self.show(
+                len(rows), self._draw_line, key=lambda i: (rows[i].branch.key, rows[i].is_detail)
+            )
         self.point_at(at)
 
     def point_at(self, key: str | None) -> None:
@@ -56,6 +65,10 @@ class SessionTree(Lines):
     def _draw_line(self, index: int) -> list[Segment]:
         return [Segment(text, style) for text, style, _ in draw(self.rows[index], self.row_width)]
 
+    def action_move(self, rows: int) -> None:
+        ahead = range(self.cursor + rows, self.count if rows > 0 else -1, rows)
+        self.move_to(next((i for i in ahead if not self.rows[i].is_detail), self.cursor))
+
     def action_fold(self) -> None:
         """Hide the older children again, then all of them, then go up."""
         if (branch := self.branch) is None:
@@ -65,8 +78,8 @@ class SessionTree(Lines):
         elif branch.children and branch.key not in self._folded:
             self._folded.add(branch.key)
         else:
-            depth = len(self.rows[self.cursor].guide)
-            above = (i for i in range(self.cursor, -1, -1) if len(self.rows[i].guide) < depth)
+            heads = [i for i in range(self.cursor, -1, -1) if not self.rows[i].is_detail]
+            above = (i for i in heads if len(self.rows[i].guide) < len(self.rows[heads[0]].guide))
             self.move_to(next(above, self.cursor))
         self.grow(self._roots)
 
@@ -77,7 +90,43 @@ class SessionTree(Lines):
             self.grow(self._roots)
 
 
+def _with_details(rows: Sequence[Line]) -> Iterator[Line]:
+    """A second row under each session that is open or at work."""
+    for line in rows:
+        yield line
+        if (branch := line.branch).session and branch.session.model and not branch.is_past:
+            guide = line.guide.replace("├", "│").replace("└", " ")
+            stem = "│ " if branch.children and not line.folded else "  "
+            yield Line(branch, guide + stem, is_detail=True)
+
+
+def _details(session: Session, guide: str, width: int) -> Row:
+    """The model, then as much as fits of context, todos and tokens."""
+    model = re.sub(r"^(.*/)?(claude-)?|-\d{8}$", "", one_line(session.model or ""))
+    row = [Span(guide[-width // 2 :], MUTED), Span(model, MUTED)]
+    facts = []
+    if (used := session.context_tokens) and (window := session.context_window):
+        ink = _fullness(used / window, MUTED)
+        facts.append(Span(f"  context {used / window:.0%}", ink))
+    elif used:
+        facts.append(Span(f"  context {short_count(used)}", MUTED))
+    if session.todos:
+        done = sum(todo.status == "completed" for todo in session.todos)
+        facts.append(Span(f"  todos {done}/{len(session.todos)}", MUTED))
+    if session.tokens.total:
+        facts.append(Span(f"  {short_count(session.tokens.total)} tokens", MUTED))
+    for fact in facts:
+        row += [fact] * (width_of([*row, fact]) <= width)
+    return clipped(row, width)
+
+
+def _fullness(share: float, otherwise: Style) -> Style:
+    return BAD if share >= 0.9 else WARNING if share >= 0.75 else otherwise
+
+
 def draw(line: Line, width: int) -> Row:
+    if line.is_detail and line.branch.session:
+        return _details(line.branch.session, line.guide, width)
     branch = line.branch
     lead = [Span(line.guide[-width // 2 :], MUTED), Span(f"{branch.mark[0]} ", branch.mark[1])]
     after = [Span(" ▸", MUTED)] if line.folded else []
@@ -144,7 +193,7 @@ def _usage(branch: Branch, session: Session, width: int) -> list[Row]:
 
 def _gauge(share: float) -> Row:
     filled = min(CONTEXT_CELLS, max(1, round(share * CONTEXT_CELLS)))
-    style = BAD if share >= 0.9 else WARNING if share >= 0.75 else ACCENT
+    style = _fullness(share, ACCENT)
     return [Span("━" * filled, style), Span("─" * (CONTEXT_CELLS - filled), MUTED)]
 
 

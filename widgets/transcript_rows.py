@@ -10,7 +10,7 @@ from rich.style import Style
 
 from state.types.diff import parse_patch
 from state.types.sessions import Entry
-from state.types.text import one_line
+from state.types.text import MARKER, one_line
 from widgets import palette
 from widgets.board import Span, spread
 from widgets.diff_rows import FileRows, line_counts
@@ -77,7 +77,7 @@ def _heading(name: str, style: Style, at: float) -> EntryRow:
 def _message(entry: Entry, width: int, unfolded: bool) -> Iterator[EntryRow]:
     limit = UNFOLDED_CHARACTERS if unfolded else FOLDED_CHARACTERS
     margin = Segment("│ ", palette.ACCENT) if entry.kind == "user" else Segment("")
-    for row in markdown_rows(entry.text[:limit], width - len(margin.text)):
+    for row in markdown_rows(MARKER.sub("", entry.text[:limit]), width - len(margin.text)):
         yield EntryRow(partial(_behind, margin, row.draw), row.line)
     if (rest := len(entry.text) - limit) > 0:
         note = f"… {rest:,} more characters, which a copy includes" if unfolded else "▸ more"

@@ -127,17 +127,22 @@ def _branch(checkout: Checkout, base: str, working: Working) -> Selection:
 
 
 def _pane_or_task(checkout: Checkout, scope: Scope, working: Callable[[], Working]) -> Selection:
-    """In a worktree of its own the branch is the work, whatever has been merged into it."""
+    """In a worktree of its own the branch is the work, whatever has been merged into it.
+
+    Once the branch has been merged back, only the turns still tell what the work was.
+    """
     pane = scope.subject if scope.kind == "pane" else None
     title = _member(checkout.project, pane).name if pane else f"Task {scope.subject}"
-    if worktree_at(checkout.project.key, checkout.path):
+    if worktree := worktree_at(checkout.project.key, checkout.path):
         branch = _branch(checkout, "", working())
-        return Selection(title, branch.changes, f"its b{branch.title[1:]}", pane)
+        if branch.changes or checkout.resolve("HEAD") == worktree.base_commit:
+            return Selection(title, branch.changes, f"its b{branch.title[1:]}", pane)
     attribution = Attribution(checkout, working)
     turns = [
         each for each in attribution.turns if scope.subject == (each.pane if pane else each.task)
     ]
     notes = [f"{len(turns)} turn{'s' * (len(turns) != 1)}"]
+    notes += [f"nothing left to merge into {worktree.base}"] if worktree else []
     notes += ["approximate"] * any(each.approximate for each in turns)
     if pane and turns and turns[0].number > 1:
         notes.append(f"those before turn {turns[0].number} are no longer kept")

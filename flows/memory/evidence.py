@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from flows.memory.passages import MARKER, said_in
+from flows.memory.passages import said_in
 from state.plans.handoffs import newest_completed
 from state.plans.location import PENDING, plans_dir
 from state.plans.names import day_of, markdown_files, title_in
@@ -16,6 +16,7 @@ from state.plans.reading import text_or_problem
 from state.types.markdown import blocks, first_heading, headings
 from state.types.memory import Passage
 from state.types.project import Project
+from state.types.text import MARKER
 
 NEWEST_HANDOFFS = 200
 NEWEST_LOGS = 60

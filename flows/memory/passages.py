@@ -11,12 +11,11 @@ from flows.memory.words import finder, folded
 from state.plans.progress import without_marks
 from state.types.markdown import front_matter_end, headings
 from state.types.memory import Passage
-from state.types.text import one_line
+from state.types.text import MARKER, one_line
 
 PASSAGE_CHARACTERS = 700
 # A passage that scores less than this share of the best only repeats one of its words.
 WEAKEST_SHARE = 0.3
-MARKER = re.compile(r"\s*\[wd-([0-9a-f]{8})\]")
 
 _LIST_ITEM = re.compile(r"[-*+] ")
 

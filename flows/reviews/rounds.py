@@ -33,6 +33,7 @@ from flows.team.routing import Answer, Question
 from state.errors import WipdeckError
 from state.types.project import Project
 from state.types.runs import Outcome, Query
+from state.types.text import money
 
 ROUNDS = 3
 GRAVE_ROUNDS = 5
@@ -176,7 +177,7 @@ class Reviewer:
             intent_line(self._subject.intent),
             f"Change: {sizes}.",
             _checks_line(self._checked),
-            f"The reviewer cost ${sum(costs):.2f}." * bool(costs),
+            f"The reviewer cost {money(sum(costs))}." * bool(costs),
             *dict.fromkeys(self._notes),
         ]
         lines = "\n".join(f"- {each}" for each in facts if each)

@@ -8,7 +8,7 @@ from pathlib import Path
 from state.errors import WipdeckError
 from state.files import read_text
 from state.types.runs import Query, RunRecord, Step
-from state.types.text import one_line
+from state.types.text import money, one_line
 from state.types.workspace import RoleCall
 
 
@@ -45,7 +45,7 @@ def _facts(run: RunRecord, calls: Sequence[RoleCall]) -> str:
     dollars, minutes = run.limits.dollars, run.limits.minutes
     status = run.status + f", to be {run.wanted}" * (run.status == "running" and bool(run.wanted))
     spent = _duration(seconds) + (f" of {minutes:g} min" if minutes is not None else "")
-    cost = f"${sum(costs):.2f}" if costs else "cost unknown" * bool(calls)
+    cost = money(sum(costs)) if costs else ""
     cost += f" (limit ${dollars:g})" if dollars is not None else ""
     return " · ".join(filter(None, [f"{run.flow} {run.id}", status, spent, cost.strip()]))
 
@@ -61,7 +61,7 @@ def _step(run: RunRecord, step: Step) -> str:
 
 
 def _call(call: RoleCall) -> str:
-    cost = f" · ${call.cost:.2f}" if call.cost is not None else ""
+    cost = f" · {money(call.cost)}" if call.cost is not None else ""
     mark = {"working": "●", "done": "✓", "failed": "✗"}[call.state]
     return f"- {mark} {call.role} on {call.model}{cost}" + f": {call.error}" * bool(call.error)
 

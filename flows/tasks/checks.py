@@ -74,14 +74,15 @@ def run_checks(
 
     tree = tree_of(directory)
     stop = stop or threading.Event()
-    results = tuple(_run_one(command, directory, keep_and_show, stop) for command in commands)
+    results = tuple(run_command(command, directory, keep_and_show, stop) for command in commands)
     run = CheckRun(tree=tree, finished_at=time.time(), results=results, output="\n".join(kept))
     return _CHECK_RUNS.put(project.key, str(directory), run)
 
 
-def _run_one(
+def run_command(
     command: str, directory: Path, show: Callable[[list[str]], None], stop: threading.Event
 ) -> CheckResult:
+    """Run a shell command with no input. Raises Refused once `stop` is set."""
     show(printable(f"$ {command}").split("\n"))
     started = time.monotonic()
     with subprocess.Popen(

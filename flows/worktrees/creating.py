@@ -2,19 +2,23 @@
 
 import re
 import shutil
+import threading
 import time
+from collections import deque
 from itertools import count
 from pathlib import Path
+from typing import Annotated
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 from msgspec.structs import replace
 
+from flows.effort import current_effort
 from flows.members import MEMBERS
 from flows.worktrees.records import WORKTREES, Worktree
 from state.config import load
-from state.errors import WipdeckError
+from state.errors import Refused, WipdeckError
 from state.files import locked, path_key
-from state.git.checkout import Checkout, GitError, fields, joined
+from state.git.checkout import Checkout, fields, joined
 from state.git.facts import current_branch
 from state.paths import data_dir
 from state.types.project import Project
@@ -25,6 +29,7 @@ class Worktrees(Struct, frozen=True, forbid_unknown_fields=True):
     branch_prefix: str = "wipdeck/"
     copy: tuple[str, ...] = ()
     setup: str = ""
+    setup_deadline: Annotated[float, Meta(gt=0, le=86_400)] = 1800.0
 
 
 class Settings(Struct, frozen=True):
@@ -55,7 +60,8 @@ def create_worktree(project: Project, name: str, start: str = "", base: str = ""
         WORKTREES.put(project.key, worktree.path, worktree)
     try:
         _copy_ignored(checkout, settings.copy, path)
-        _set_up(path, settings.setup)
+        if settings.setup.strip():
+            _set_up(path, settings)
     except BaseException:
         checkout.change("worktree", "remove", "--force", "--", str(path))
         checkout.change("branch", "--delete", "--force", "--", branch)
@@ -105,9 +111,28 @@ def _copy_ignored(checkout: Checkout, patterns: tuple[str, ...], target: Path) -
             shutil.copy2(source, copy, follow_symlinks=False)
 
 
-def _set_up(path: Path, command: str) -> None:
+def _set_up(path: Path, settings: Worktrees) -> None:
+    from flows.tasks.checks import run_command
+
+    effort, said = current_effort(), deque[str](maxlen=2)
+
+    def show(lines: list[str]) -> None:
+        said.extend(filter(str.strip, lines))
+        effort.report(f"Setting up the worktree: {said[-1]}")
+
+    deadline = threading.Timer(settings.setup_deadline, effort.stop.set)
+    deadline.daemon, began = True, time.monotonic()
+    deadline.start()
     try:
-        if command:
-            Checkout.at(path).run(["sh", "-c", command])
-    except GitError as error:
-        raise GitError("worktrees.setup", error.output) from None
+        result = run_command(settings.setup, path, show, effort.stop)
+    except Refused:
+        if time.monotonic() - began < settings.setup_deadline:
+            raise Refused("the set-up was stopped, and its worktree removed") from None
+        raise WipdeckError(
+            f"worktrees.setup did not end in {settings.setup_deadline:g} s; "
+            "fix it, or raise worktrees.setup_deadline"
+        ) from None
+    finally:
+        deadline.cancel()
+    if result.exit_code:
+        raise WipdeckError(f"worktrees.setup failed: {said[0]} (exit {result.exit_code})")

@@ -46,6 +46,8 @@ _MASKS = (
         r"\b()(?:sk[-_]|gh[pousr]_|github_pat_|glpat-|xox\w-|AKIA|AIza)[\w-]{8,}",
     ),
 )
+# What wipdeck adds to a message, to find it again in the harness's store.
+MARKER = re.compile(r"\s*\[wd-([0-9a-f]{8})\]")
 
 
 def printable(text: str) -> str:
@@ -86,3 +88,10 @@ def _masked_if_random(word: re.Match[str]) -> str:
         if len(run) >= 12 and sum(map(str.isdigit, run)) >= 2 and not run.isdigit():
             return MASK
     return word[0]
+
+
+def money(dollars: float | None, estimate: bool = False) -> str:
+    """Blank when unknown, never zero for what cost something, and `~` in front of an estimate."""
+    if dollars is None:
+        return ""
+    return "<$0.01" if 0 < dollars < 0.005 else f"{'~' * estimate}${dollars:,.2f}"

@@ -90,7 +90,7 @@ def test_changed_keys_work_and_show_in_the_hints_the_help_and_the_palette():
     app = make_app(settings=Settings(keys=keys), **busy_workspace())
 
     async def script(pilot):
-        assert "^b then   c complete" in screen_text(app)
+        assert "^b then   . next needing you   c complete" in screen_text(app)
         await press(pilot, "ctrl+b", "n")
         assert app.layout.zoomed
         await press(pilot, "ctrl+b", "colon", *"zoo")
@@ -120,3 +120,21 @@ def test_no_command_faults_whatever_is_open(scene):
             app.clear_notifications()
 
     drive(app, script, (80, 24))
+
+
+def test_a_mistaken_id_of_a_view_is_named_and_a_real_one_is_not():
+    keys = {"diff.wrapp": "Z", "diff.wrap": "Z", "checks.stop": "k", "tree.fold": "z"}
+    assert Keymap(Settings(keys=keys)).unknown_view_ids() == [
+        "keys.diff.wrapp is no action; see docs/keys.md"
+    ]
+
+
+def test_a_tall_tree_has_a_second_row_for_each_session_which_the_cursor_skips():
+    app = make_app(**busy_workspace())
+
+    async def script(pilot):
+        await see(pilot, "opus-4-5", "gpt-5.2-codex  context 45%")
+        await press(pilot, "ctrl+backslash", "w", "g", "j")
+        assert app.layout.pane == "csv-export"
+
+    drive(app, script, (200, 50))

@@ -81,6 +81,8 @@ def tell_written(part: Part, name: str) -> None:
 async def edit_handoff(part: Part) -> None:
     shell = part.shell
     pending = await to_thread(pending_handoffs, part.project)
+    if not pending and any(each.purpose == "complete" for each in shell.workspace.messages):
+        raise Refused("The handoff is not written yet: its subtask has still to answer.")
     if not pending:
         raise Refused(f"No handoff is pending. {shell.keymap.chord('complete')} makes one.")
     own = [each for each in pending if shell.seat and each.name == shell.seat.member.handoff]

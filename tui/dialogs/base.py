@@ -41,6 +41,8 @@ class DialogHints(Part, Board):
 
     def rows(self, width: int) -> list[Row]:
         offers = [offer for offer in active_offers(self.screen) if offer.binding.show]
+        if len(self.screen.focus_chain) < 2:
+            offers = [offer for offer in offers if offer.binding.id != "form.next"]
         offers.sort(key=_last_if_cancel)
         return [fitting_hints(self, offers, width)]
 

@@ -13,7 +13,7 @@ from textual.widgets import Input
 from state.types.text import one_line
 from tui.dialogs.base import SHORT_ROWS, TINY_ROWS, Answer, Dialog
 from tui.dialogs.fields import TextLine
-from widgets.board import Board, Row, Span, clickable, shortened, spread, tinted
+from widgets.board import Board, Row, Span, clickable, shortened, spread, tinted, width_of
 from widgets.palette import CURSOR, MUTED, PLAIN
 
 MOST_ROWS = 16
@@ -56,7 +56,7 @@ class Choices(Board):
         for index, choice in enumerate(found[self._top : self._top + height], self._top):
             mark, style = choice.mark
             left = [Span(f" {mark} " if mark else " ", style), Span(one_line(choice.label))]
-            detail = shortened(one_line(choice.detail), width // 2)
+            detail = shortened(one_line(choice.detail), max(width // 2, width - width_of(left) - 3))
             row = spread(left, [Span(f" {detail} ", MUTED)], width)
             row = tinted(row, CURSOR) if index == cursor else row
             rows.append(clickable(row, partial(self._dialog.answer, choice.value)))

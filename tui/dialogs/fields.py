@@ -11,6 +11,7 @@ from textual.widget import Widget
 from textual.widgets import Input, Static, TextArea
 
 from state.types.text import one_line, printable
+from tui.leaks import stop_watching_app
 from widgets.board import Board, Row, Span, clipped, tinted, width_of
 from widgets.palette import CURSOR, GOOD, MUTED, PLAIN, STRONG
 
@@ -60,6 +61,9 @@ class TextBox(TextArea):
             printable(text), placeholder=placeholder, compact=True, highlight_cursor_line=False
         )
         self.set_reactive(TextArea.cursor_blink, False)
+
+    def on_unmount(self) -> None:
+        stop_watching_app(self)
 
     def action_new_line(self) -> None:
         self.replace("\n", *self.selection, maintain_selection_offset=False)

@@ -12,9 +12,11 @@ from textual.binding import Binding, BindingType
 from textual.containers import VerticalScroll
 from textual.widgets import Static
 
+from flows.effort import Effort
 from state.files import read_text
 from tui.dialogs.base import Dialog, Prose
 from tui.dialogs.fields import Field, TextBox
+from widgets.board import shortened
 
 Values = dict[str, Any]
 
@@ -29,6 +31,7 @@ class Entry(Dialog[Any]):
         self._note, self._submit = note, submit
         self._problem = Prose(classes="error")
         self._submitting = False
+        self._stoppable: Effort | None = None
         self._safe_to_drop: object = None
 
     def entered(self) -> Any:
@@ -49,11 +52,21 @@ class Entry(Dialog[Any]):
             self._problem.say("")
             self.query_one("#box").border_subtitle = "working…"
             release = self.shell.keys.hold()
-            self.shell.desk.job(
-                partial(self._submit, self.entered()),
+            shell = self.shell
+            effort: Effort = Effort(lambda line: shell.soon(self._report, effort, release, line))
+            shell.desk.job(
+                partial(effort.run, partial(self._submit, self.entered())),
                 partial(self._done, release),
                 failed=partial(self._failed, release),
             )
+
+    def _report(self, effort: Effort, release: Callable[[], object], line: str) -> None:
+        release()
+        if self.is_active and not effort.stop.is_set():
+            self._stoppable = effort
+            self.query_one("#box").border_subtitle = "working… esc stops it"
+            self._problem.set_classes("muted")
+            self._problem.say(shortened(line, self._problem.container_size.width or 70))
 
     def _done(self, release: Callable[[], object], result: object) -> None:
         release()
@@ -64,11 +77,15 @@ class Entry(Dialog[Any]):
         if not self.is_active:
             self.shell.report(error)
             return
-        self._submitting = False
+        self._submitting, self._stoppable = False, None
         self.query_one("#box").border_subtitle = ""
+        self._problem.set_classes("error")
         self._problem.say(self.shell.explain(error))
 
     def action_cancel(self) -> None:
+        if self._stoppable and not self._stoppable.stop.is_set():
+            self._stoppable.stop.set()
+            return
         if self._submitting:
             self.toast("It carries on in the background.")
             self.answer(None)

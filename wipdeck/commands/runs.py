@@ -14,7 +14,7 @@ from flows.runs.report import run_report
 from harness.process import calling_agent
 from state.errors import WipdeckError
 from state.types.runs import Decision, Limits, RunRecord
-from state.types.text import printable
+from state.types.text import money, printable
 from wipdeck import asking
 from wipdeck.command import Argument, Call, Handler, Result, arg, command, table
 
@@ -77,7 +77,7 @@ def list_runs(call: Call) -> Result:
         [
             *(run.id, run.flow, run.status),
             time.strftime("%b %d %H:%M", time.localtime(run.created_at)),
-            f"${costs[run.id]:.2f}" if run.id in costs else "",
+            money(costs.get(run.id)),
             *(run.title, run.standing),
         ]
         for run in runs

@@ -9,8 +9,8 @@ from harness.process import calling_agent
 from state.errors import WipdeckError
 from state.stores.export import markdown
 from state.types.sessions import Session, SessionNode, Transcript
-from state.types.text import one_line
-from widgets.figures import money, short_count
+from state.types.text import money, one_line
+from widgets.figures import short_count
 from wipdeck.command import Call, Result, arg, command, table
 from wipdeck.commands.notices import warn
 

@@ -11,7 +11,7 @@ from flows.team.calls import calls_of
 from flows.team.models import Team
 from flows.team.roles import all_roles
 from harness.process import calling_agent
-from state.types.text import one_line
+from state.types.text import money, one_line
 from wipdeck.command import Call, Result, arg, command, table
 
 
@@ -104,7 +104,7 @@ def calls(call: Call) -> Result:
         [
             time.strftime("%m-%d %H:%M", time.localtime(each.started_at)),
             *(each.role, each.model, each.state, f"{each.requests} requests"),
-            "" if each.cost is None else f"${each.cost:.2f}",
+            money(each.cost),
             each.error or each.title,
         ]
         for each in newest

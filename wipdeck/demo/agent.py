@@ -29,7 +29,7 @@ class StandIn:
         self._store = StandInAdapter().store(os.environ)
         self._session = Session(id=session_id, harness="standin", directory=os.getcwd())
         self._entries: list[Entry] = []
-        self._console.show("Stand-in agent: scripted for the demo, with no model.", FAINT, "◆")
+        self._console.show("Stand-in agent: scripted, with no model.", FAINT, "◆")
         earlier = self._store.transcript(forked_from or session_id)
         for entry in earlier.entries if earlier else ():
             self._add(entry)

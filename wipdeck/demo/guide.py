@@ -7,9 +7,11 @@ class Guide:
     def __init__(self) -> None:
         self._has_returned = False
 
-    def __call__(self, workspace: Workspace) -> str:
+    def __call__(self, workspace: Workspace, view: str) -> str:
         self._has_returned |= any(each.purpose == "resume" for each in workspace.messages)
         subtasks = [seat for seat in workspace.seats if seat.member.kind == "subtask"]
+        if view != "sessions" and (self._has_returned or view != "diff"):
+            return ""  # the view needs the line for its own keys
         if self._has_returned:
             return "That was a whole handoff. Ctrl+\\ then 2 tasks, 4 progress, ? keys, q to leave"
         if not subtasks:
@@ -18,4 +20,6 @@ class Guide:
             return "2/4  The subtask asks before it edits: press y in its pane"
         if any(seat.member.handoff for seat in subtasks):
             return "4/4  Press Ctrl+\\ then r to return the handoff to the orchestrator"
+        if view == "diff":
+            return "3/4  c comments on a line, ? lists the keys. Ctrl+\\ then c completes"
         return "3/4  Ctrl+\\ then 3 shows the diff. Ctrl+\\ then c completes the subtask"

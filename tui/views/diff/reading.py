@@ -94,7 +94,8 @@ class Reading(View):
         self._tree_wanted: bool | None = None
         self._last_focused = self.page
         self._first_paint = ExitStack()
-        self.set_scope(Scope())  # git works while the view is mounted
+        self._worktree_pane = self._pane_in_worktree()
+        self.set_scope(self._pane_scope())  # git works while the view is mounted
 
     def compose(self) -> ComposeResult:
         yield self._summary
@@ -147,6 +148,20 @@ class Reading(View):
     @property
     def scope(self) -> Scope:
         return self._reader.scope
+
+    def _pane_in_worktree(self) -> str | None:
+        seat = self.shell.seat
+        inside = seat is None or Path(seat.member.directory).is_relative_to(self.project.checkout)
+        return None if inside or seat is None else seat.member.id
+
+    def _pane_scope(self) -> Scope:
+        return Scope("pane", self._worktree_pane) if self._worktree_pane else Scope()
+
+    def state_changed(self) -> None:
+        """A pane in another checkout has none of its work in this one, so the view goes along."""
+        if self.display and (pane := self._pane_in_worktree()) != self._worktree_pane:
+            self._worktree_pane = pane
+            self.set_scope(self._pane_scope())
 
     def set_scope(self, scope: Scope) -> None:
         self._reader, self._contexts = Reader(self.project, scope), {}

@@ -50,7 +50,7 @@ class DiffView(Reading):
         _key("b", "tree", "show or hide the files"),
         _key("h,left", "to_tree", "go to the files"),
         _key("l,right", "to_page", "go to the diff"),
-        _key("W", "worktree", "merge or rebase worktree"),
+        _key("W", "worktree", "merge or rebase"),
     ]
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:

@@ -1,11 +1,14 @@
 """What the user can do with a worktree that wipdeck made."""
 
+import os
 from collections.abc import Callable
 from functools import partial
 
 from flows.worktrees import merging, removing
 from flows.worktrees.records import WORKTREES, Worktree, occupants
 from state.errors import Refused
+from state.git.checkout import Checkout
+from state.git.status import read_status
 from state.types.workspace import Member
 from tui.dialogs import Choice, Choose, Confirm, Menu, Option
 from tui.part import Part
@@ -21,7 +24,7 @@ def menu_for_folder(part: Part, folder: str) -> None:
 
     def listed(worktrees: list[Worktree]) -> None:
         if not worktrees:
-            raise Refused("there is no worktree; start a subtask with one")
+            raise Refused("there is no worktree; tick Worktree when you start a subtask")
         if own := [each for each in worktrees if each.path == folder]:
             _inspect(part, own[0])
             return
@@ -32,13 +35,22 @@ def menu_for_folder(part: Part, folder: str) -> None:
 
 
 def _inspect(part: Part, worktree: Worktree) -> None:
-    part.job(
-        lambda: (removing.own_commits(worktree), bool(occupants(worktree))),
-        lambda facts: _offer(part, worktree, *facts),
-    )
+    def inspect() -> tuple[list[str], int, bool]:
+        is_there = not worktree.removed and os.path.isdir(worktree.path)
+        uncommitted = len(read_status(Checkout.at(worktree.path))) if is_there else 0
+        return removing.own_commits(worktree), uncommitted, bool(occupants(worktree))
+
+    part.job(inspect, lambda facts: _offer(part, worktree, *facts))
 
 
-def _offer(part: Part, worktree: Worktree, commits: list[str], occupied: bool) -> None:
+def _offer(
+    part: Part, worktree: Worktree, commits: list[str], uncommitted: int, occupied: bool
+) -> None:
+    if uncommitted:
+        text = f"Its worktree has {counted(uncommitted, 'uncommitted file')}."
+        question = Confirm(worktree.branch, text, yes="Review and commit first")
+        part.ask(question, lambda _: part.shell.open_view("diff", f"uncommitted:{worktree.path}"))
+        return
     heading = f"{counted(len(commits), 'commit')} that no other branch has"
     text = "\n".join([heading + ":" * bool(commits), *commits])
     if worktree.removed:

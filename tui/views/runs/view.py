@@ -13,14 +13,14 @@ from textual.timer import Timer
 
 from flows.runs.journal import mark_run_seen
 from state.types.runs import RunRecord
-from state.types.text import one_line
+from state.types.text import money, one_line
 from state.types.workspace import Workspace
 from tui.keymap import active_offers
 from tui.views.base import View
 from tui.views.runs.reading import Reading, read_runs, watched_folders
 from widgets.board import Board, Row, Seam, Span, clickable, clipped, spread, tinted, width_of
 from widgets.document import Document
-from widgets.figures import age, money
+from widgets.figures import age
 from widgets.lines import Lines
 from widgets.palette import BAD, GOOD, KEY, MUTED, PLAIN, STATE_MARKS, STRONG, SURFACE, WARNING
 
@@ -159,7 +159,11 @@ class RunsView(View):
         before, self._reading, run = self._reading.chosen, reading, reading.chosen
         self._wanted = run.id if run else None
         self.set_class(run is None, "-empty")
-        self._list.empty = f"No flow has run here yet. {self.key_for('start')} starts one."
+        self._list.empty = (
+            f"No flow has run here yet. {self.key_for('start')} starts one.\n\n"
+            "A flow is a script that calls models and stops for your approval: it works through "
+            "tickets, reviews a change or prepares a pull request."
+        )
         runs = reading.runs
         self._list.styles.height = len(runs) if runs and self.has_class("-narrow") else None
         cursor = runs.index(run) if run else 0

@@ -21,6 +21,8 @@ from widgets.tabs import RIGHT
 
 ROWS_KEPT_FOR_TREE = 8
 ADVICE_ROWS = 10
+# From this height on, sessions get two rows each while that leaves the foot its usual room.
+ROWS_FOR_DETAILS, USUAL_FOOT_ROWS = 30, 16
 
 
 class Foot(Part, Board):
@@ -93,7 +95,9 @@ class Sidebar(Part, Widget):
             return
         shell, status, tree = self.shell, self.shell.status, self.sessions
         tree.empty = f"No sessions. {shell.keymap.chord('orchestrator')} starts one."
-        if (source := (shell.workspace, status)) != self._source:
+        height = shell.size.height
+        tree.room_for_details = (height - USUAL_FOOT_ROWS) * (height >= ROWS_FOR_DETAILS)
+        if (source := (shell.workspace, status, height)) != self._source:
             self._source = source
             tree.grow(outline(shell.workspace, status.handoffs, status.families, status.closed))
         if not (self.chosen and self.chosen.pane in (None, shell.layout.pane)):

@@ -93,6 +93,8 @@ class SessionsView(View):
 
     def on_resize(self, event: events.Resize) -> None:
         self._fit()
+        if self._ready:
+            self.sidebar.update()
 
     @property
     def panes_in_view(self) -> list[str]:

@@ -89,8 +89,8 @@ def start_item_form(
 
 
 def _subtask_fields(project: Project, harnesses: list[str]) -> list[Field]:
-    worktree = [Tick("worktree", "in a worktree of its own")] if project.git_dir else []
-    return [*harness_fields(harnesses), *worktree]
+    worktree = Tick("worktree", "a branch and a worktree of its own", label="Worktree")
+    return [*harness_fields(harnesses), *([worktree] if project.git_dir else [])]
 
 
 def _subtask_values(values: dict[str, Any]) -> dict[str, Any]:

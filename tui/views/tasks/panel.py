@@ -72,6 +72,7 @@ class Panel(Part, Widget):
         """Called when panes or messages change."""
 
     def redraw(self) -> None:
+        self.set_class(not self.list.count, "-empty")
         self._heading.redraw()
         self._summary.redraw()
 

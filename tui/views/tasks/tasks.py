@@ -109,7 +109,11 @@ class TaskPanel(Panel):
         self._tasks, ids = tasks, [task.id for task in tasks]
         cursor = ids.index(self._wanted_id) if self._wanted_id in ids else None
         self._wanted_id = self._wanted_id if cursor is None else None
-        self.list.empty = f"No tasks yet. {self.key_for('tasks.new', 'n')} creates one."
+        self.list.empty = (
+            f"No tasks yet. {self.key_for('tasks.new', 'n')} creates one.\n\n"
+            "A task goes through research, plan, execute, commit, review and readme, "
+            "one step for each key that you press."
+        )
         self.list.show(
             len(tasks),
             lambda at: task_row(tasks[at], self.list.row_width),

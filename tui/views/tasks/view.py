@@ -15,8 +15,10 @@ class TasksView(View):
     DEFAULT_CSS = """
     TasksView.-narrow Panel { layout: vertical; }
     TasksView.-narrow Panel > #side {
-        width: 1fr; min-width: 0; max-width: 100%; height: 34%; min-height: 2;
+        width: 1fr; min-width: 0; max-width: 100%; height: auto;
     }
+    TasksView.-narrow Panel #list { height: auto; min-height: 1; max-height: 30vh; }
+    TasksView.-narrow Panel.-empty #list { height: 30vh; }
     TasksView.-narrow Panel > #main { height: 1fr; }
     TasksView.-narrow Seam, TasksView.-narrow Panel.-reading > #side { display: none; }
     """
