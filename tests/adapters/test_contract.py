@@ -133,12 +133,11 @@ def test_a_question_waits_for_the_user(agent):
 
 def test_an_interrupted_turn_ends(agent):
     hold = Hold()
-    agent.send(unique("take long"), hold)
+    # After a first step, since Claude Code would otherwise put the prompt back in the box.
+    agent.send(unique("take long"), Shell("echo allow"), hold)
     hold.wait_reached()
     agent.press_until("\x1b", lambda: agent.pane.state == "idle", every=25)
     hold.release()
-    if agent.box == "filled":  # the prompt is given back for editing
-        agent.press_until("\x15", lambda: agent.box == "empty")
 
 
 def test_a_failed_turn_is_not_idle(agent):
