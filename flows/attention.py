@@ -2,8 +2,10 @@
 
 import os
 from collections.abc import Collection
+from pathlib import Path
 
 from flows.hosting import announce
+from state.files import looking_at
 from state.records import Table
 from state.types.workspace import Advice, Alert
 
@@ -14,7 +16,7 @@ ADVICE = Table("advice", Advice)
 def open_alerts() -> list[Alert]:
     """Those of every project, longest waiting first. A question stays until it is answered."""
     alerts = [alert for alert in ALERTS.all() if not alert.seen or alert.reason == "waiting"]
-    return sorted(alerts, key=lambda alert: alert.since)
+    return sorted(filter(_counts, alerts), key=lambda alert: alert.since)
 
 
 def standing_alerts(panes: Collection[str]) -> tuple[Alert, ...]:
@@ -27,6 +29,13 @@ def standing_alerts(panes: Collection[str]) -> tuple[Alert, ...]:
 
 
 def mark_seen(alert: Alert) -> None:
-    if not alert.seen and ALERTS.get(alert.project, alert.pane) == alert:
+    if not alert.seen and ALERTS.get(alert.project, alert.pane) == alert and _counts(alert):
         ALERTS.update(alert.project, alert.pane, seen=True)
         announce(alert.project)
+
+
+def _counts(alert: Alert) -> bool:
+    if not alert.lock or not os.path.exists(alert.lock):
+        return True
+    with looking_at(Path(alert.lock)) as is_held:  # its process may have ended well just now
+        return not is_held and ALERTS.get(alert.project, alert.pane) == alert

@@ -8,7 +8,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 from harness.process import python_module
@@ -19,12 +19,21 @@ INTERRUPT_SECONDS = 3.0
 _inherited_locks: set[int] = set()
 
 
-@contextmanager
-def tethered(leader: subprocess.Popen[bytes]) -> Iterator[None]:
+def tethered(leader: subprocess.Popen[bytes]) -> AbstractContextManager[None]:
     """If this process dies inside the block, the leader's whole session is ended."""
-    script = 'read -r _ || { kill -INT "$0"; exec "$@" "$0"; }'
+    script = 'kill -INT "$0"; exec "$@" "$0"'
+    return _watched(script, str(leader.pid), *python_module(__name__))
+
+
+def last_words(command: list[str]) -> AbstractContextManager[None]:
+    """If this process dies inside the block, `command` is run."""
+    return _watched('exec "$0" "$@"', *command)
+
+
+@contextmanager
+def _watched(script: str, *arguments: str) -> Iterator[None]:
     watcher = subprocess.Popen(
-        ["/bin/sh", "-c", script, str(leader.pid), *python_module(__name__)],
+        ["/bin/sh", "-c", f"read -r _ || {{ {script}; }}", *arguments],
         stdin=subprocess.PIPE,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,

@@ -5,7 +5,7 @@ import os
 import stat
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from state.errors import WipdeckError
@@ -33,14 +33,17 @@ def write_atomic(path: Path, content: str | bytes) -> None:
     scratch = path.with_name(f".wipdeck-{os.urandom(6).hex()}.tmp")
     try:
         with scratch.open("xb") as file:
+            if path.exists():  # first, or a private file's text could be read meanwhile
+                scratch.chmod(stat.S_IMODE(path.stat().st_mode))
             file.write(content.encode() if isinstance(content, str) else content)
             file.flush()
             os.fsync(file.fileno())
-        if path.exists():
-            scratch.chmod(stat.S_IMODE(path.stat().st_mode))
         scratch.replace(path)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None  # not the scratch file's
     finally:
-        scratch.unlink(missing_ok=True)
+        with suppress(OSError):
+            scratch.unlink()
 
 
 @contextmanager
@@ -52,6 +55,18 @@ def locked(path: Path) -> Iterator[None]:
     with (state_dir("locks") / path_key(path.resolve())).open("a") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         yield
+
+
+@contextmanager
+def looking_at(lock: Path) -> Iterator[bool]:
+    """Whether a process holds this lock file. One that takes it under `locked` waits meanwhile."""
+    with locked(lock), lock.open("a") as file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+            is_held = False
+        except BlockingIOError:
+            is_held = True
+        yield is_held
 
 
 def path_key(path: Path) -> str:

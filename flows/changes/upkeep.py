@@ -1,5 +1,6 @@
 """Keeping the snapshots' disk use within bounds."""
 
+import re
 import time
 from collections.abc import Iterator
 
@@ -9,6 +10,7 @@ from flows.changes.discarding import DISCARDS
 from flows.changes.marks import LOOKS
 from flows.comments import COMMENTS
 from flows.members import MEMBERS
+from flows.runs.journal import STEPS, runs_of
 from flows.turns.attribution import Attribution
 from flows.turns.records import TURNS, Turn
 from state.config import load
@@ -17,11 +19,14 @@ from state.git.checkout import Checkout
 from state.git.objects import sweep
 from state.git.snapshots import read_working
 from state.records import Table
+from state.types.runs import RunRecord
 
 DAY_SECONDS = 86400
 TIDY_EVERY_SECONDS = 600
 # Objects this new may be in use by a read that has not finished.
 SPARED_SECONDS = 600
+
+_OBJECT_ID = re.compile(rb'"([0-9a-f]{40}|[0-9a-f]{64})"')
 
 
 class Snapshots(Struct, frozen=True, forbid_unknown_fields=True):
@@ -51,6 +56,10 @@ def tidy_if_due(checkout: Checkout) -> None:
 def tidy(checkout: Checkout, spared_seconds: float = SPARED_SECONDS) -> None:
     """Forget the old turns of closed panes, then the oldest of any until the store is small."""
     key, limits = checkout.project.key, load(checkout.project, Settings).snapshots
+    runs = [each for each in runs_of(key) if not each.is_over]
+    # A step under way has not yet recorded the trees that it works with.
+    busy = (time.time() - each.since for each in runs if each.status == "running")
+    spared_seconds = max([spared_seconds, *busy])
     with locked(checkout.store):
         turns = TURNS.all(key)
         open_panes = {each.id for each in MEMBERS.all(key) if not each.closed}
@@ -62,7 +71,7 @@ def tidy(checkout: Checkout, spared_seconds: float = SPARED_SECONDS) -> None:
         while True:
             _forget(checkout, going)
             spare = [each for each in spare if each not in going]
-            size = sweep(checkout, _wanted(checkout), spared_seconds)
+            size = sweep(checkout, [*_wanted(checkout), *_seen_by(runs)], spared_seconds)
             if size <= limits.megabytes * 2**20 or not spare:
                 return
             going = spare[: len(spare) // 3 + 1]
@@ -90,3 +99,9 @@ def _wanted(checkout: Checkout) -> Iterator[str]:
     for lost in (each for discard in DISCARDS.all(key) for each in discard.files):
         versions = (lost.before, lost.after, lost.copy and lost.copy.version)
         yield from (each.id for each in versions if each)
+
+
+def _seen_by(runs: list[RunRecord]) -> Iterator[str]:
+    """A run that can carry on needs every tree and commit that its steps have given."""
+    for step in (each for run in runs for each in STEPS.all(run.id)):
+        yield from (found.decode() for found in _OBJECT_ID.findall(bytes(step.result)))

@@ -1,5 +1,8 @@
 """The project's `checks`, as a step."""
 
+import json
+from pathlib import Path
+
 from msgspec import Struct
 
 from flows.runs.checkouts import Snapshot, add_litter, snapshot_now
@@ -7,8 +10,10 @@ from flows.runs.run import Halt, Run
 from flows.tasks.checks import run_checks
 from flows.tasks.gates import check_settings
 from state.errors import Refused
+from state.files import path_key, read_text, write_atomic
 from state.git.checkout import Checkout
-from state.git.snapshots import tree_changes
+from state.git.snapshots import is_bookkeeping, tree_changes
+from state.git.status import read_status
 from state.types.tasks import CheckRun
 from state.types.text import redacted
 
@@ -40,14 +45,19 @@ def checks_of(run: Run) -> tuple[str, ...]:
 
 def check_now(run: Run, checkout: Checkout, commands: tuple[str, ...]) -> Checked:
     """For inside a step. Checks that rewrite files, as a formatter does, run once more."""
+    note = run.folder / f"checking-{path_key(checkout.path)}.json"
+    if note.exists():  # an earlier process was killed while they ran
+        _sweep_up(run, checkout, note)
     before = snapshot_now(run, checkout)
     if not commands:
         return Checked(before)
     for _ in range(2):
+        write_atomic(note, json.dumps(list(read_status(checkout))))
         try:
             result = _run(run, checkout, commands)
         finally:  # checks that are stopped leave files too
-            after = _less_litter(run, checkout, before)
+            _sweep_up(run, checkout, note)
+        after = snapshot_now(run, checkout)
         if after.tree == before.tree:
             failed = tuple(each.command for each in result.failed)
             return Checked(after, commands, failed, redacted(result.output[-KEPT_CHARACTERS:]))
@@ -59,13 +69,13 @@ def check_now(run: Run, checkout: Checkout, commands: tuple[str, ...]) -> Checke
     )
 
 
-def _less_litter(run: Run, checkout: Checkout, before: Snapshot) -> Snapshot:
-    after = snapshot_now(run, checkout)
-    moved = tree_changes(checkout, before.tree, after.tree)
-    if made := [each.path for each in moved if not each.old]:
+def _sweep_up(run: Run, checkout: Checkout, note: Path) -> None:
+    """`note` lists the paths that differed from HEAD before the checks began."""
+    older = set(json.loads(read_text(note)))
+    new = (path for path, each in read_status(checkout).items() if not (each.head or each.index))
+    if made := [path for path in new if path not in older and not is_bookkeeping(path)]:
         add_litter(run, made)
-        return snapshot_now(run, checkout)
-    return after
+    note.unlink()
 
 
 def _run(run: Run, checkout: Checkout, commands: tuple[str, ...]) -> CheckRun:

@@ -1,7 +1,7 @@
 """Where a run edits, and what its files are at one moment."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 from pathlib import Path
 
@@ -14,8 +14,9 @@ from state.errors import Refused
 from state.files import read_text, write_atomic
 from state.git.checkout import Checkout
 from state.git.facts import current_branch
-from state.git.snapshots import Working, is_bookkeeping, make_tree, read_working, work_only
+from state.git.snapshots import Working, is_bookkeeping, make_tree, read_working
 from state.git.status import read_status
+from state.trackers.finding import configured_tickets
 from state.types.diff import Change
 from state.types.text import printable
 
@@ -81,10 +82,12 @@ def _tree(checkout: Checkout, head: str | None, changes: frozenset[Change]) -> s
 
 
 def work_in(run: Run, working: Working) -> list[Change]:
-    changes = work_only(working.since(working.head))
+    is_work = _work_test(working.checkout)
+    changes = [each for each in working.since(working.head) if is_work(each.path)]
     if conflict := next((each for each in changes if each.conflicted), None):
         raise Refused(f"{conflict.path} is in conflict; resolve and stage it, then resume the run")
-    litter = litter_of(run)
+    # Staging such a file is how the user says that it belongs to the work.
+    litter = litter_of(run) - {path for path, each in working.statuses.items() if each.index}
     return [each for each in changes if each.old or each.path not in litter]
 
 
@@ -98,12 +101,20 @@ def add_litter(run: Run, paths: Iterable[str]) -> None:
     write_atomic(_litter_path(run), json.dumps(sorted(litter_of(run).union(paths))))
 
 
+def _work_test(checkout: Checkout) -> Callable[[str], bool]:
+    """Config may have put the tickets in a folder of the checkout."""
+    folder = configured_tickets(checkout.project)
+    return lambda path: (
+        not (is_bookkeeping(path) or (folder and (checkout.path / path).parent == folder))
+    )
+
+
 def _litter_path(run: Run) -> Path:
     return run.folder / "litter.json"
 
 
 def _in_place(run: Run, checkout: Checkout) -> Place | None:
-    if not all(map(is_bookkeeping, read_status(checkout))):
+    if any(map(_work_test(checkout), read_status(checkout))):
         run.say("The checkout has uncommitted changes, which stay as they are")
         return None
     try:

@@ -16,7 +16,8 @@ from flows.runs import flow_named
 from flows.runs.journal import RUNS, STEPS, change_run, change_status, find_run, holding, prune_runs
 from flows.runs.run import TITLE_LENGTH, Halt, Run, Waiting
 from flows.turns.records import tell_readers
-from harness.tether import outlasting
+from harness.process import python_module
+from harness.tether import last_words, outlasting
 from state.errors import Refused, WipdeckError
 from state.git.checkout import Checkout
 from state.git.facts import checkout_at
@@ -66,7 +67,7 @@ def drive(record: RunRecord, echo: Callable[[str], None] = lambda line: None) ->
         if record.is_over or record.query:
             return record
         flow, run = flow_named(record.flow), Run(record, echo)
-        with _listening(run):
+        with _listening(run), last_words(python_module("flows.runs.obituary", record.project)):
             run.record = change_status(record, "running", pid=os.getpid(), wanted="", note="")
             try:
                 request = msgspec.json.decode(record.request, type=flow.request)

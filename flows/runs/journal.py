@@ -15,7 +15,7 @@ from flows.attention import ALERTS, mark_seen
 from flows.hosting import announce
 from flows.team.calls import calls_of
 from state.errors import Refused, WipdeckError
-from state.files import locked
+from state.files import locked, looking_at
 from state.paths import state_dir
 from state.records import Table, transaction
 from state.types.runs import RunRecord, RunStatus, Step
@@ -65,10 +65,11 @@ def _alert(run: RunRecord) -> Alert | None:
     reason: Literal["waiting", "finished", "failed"]
     if run.status == "waiting" or (run.status == "paused" and run.note):
         reason = "waiting"
-    elif run.status in ("done", "failed"):
+    elif run.status in ("done", "failed", "running"):
         reason = "finished" if run.outcome and run.outcome.ok else "failed"
     else:
         return None
+    is_running = run.status == "running"
     return Alert(
         pane=run.id,
         is_run=True,
@@ -76,7 +77,8 @@ def _alert(run: RunRecord) -> Alert | None:
         name=f"{run.flow} {run.id}",
         reason=reason,
         since=run.since,
-        detail=run.standing,
+        detail="it was cut off" if is_running else run.standing,
+        lock=str(_lock_path(run)) if is_running else "",
     )
 
 
@@ -137,9 +139,8 @@ def output_end(run: RunRecord) -> str:
 @contextmanager
 def holding(run: RunRecord) -> Iterator[None]:
     """Be the run's one process."""
-    folder = run_folder(run)
-    with (folder / "lock").open("a") as lock:
-        while not _take(lock, folder / "lock"):
+    with _lock_path(run).open("a") as lock:
+        while not _take(lock, _lock_path(run)):
             if (RUNS.get(run.project, run.id) or run).status == "running":
                 raise Refused(f"run {run.id} is already running")
             time.sleep(0.01)  # its process is just starting, or just leaving
@@ -150,6 +151,10 @@ def wait_until_stopped(run: RunRecord) -> None:
     deadline = time.monotonic() + STOP_PATIENCE_SECONDS
     while find_run(run.project, run.id).status == "running" and time.monotonic() < deadline:
         time.sleep(0.05)
+
+
+def _lock_path(run: RunRecord) -> Path:
+    return run_folder(run) / "lock"
 
 
 def _take(lock: IO[str], path: Path) -> bool:
@@ -164,11 +169,8 @@ def _take(lock: IO[str], path: Path) -> bool:
 def _as_it_stands(run: RunRecord) -> RunRecord:
     if run.status != "running":
         return run
-    path = run_folder(run) / "lock"
-    with locked(path), path.open("a") as lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
-        except BlockingIOError:
+    with looking_at(_lock_path(run)) as is_held:
+        if is_held:
             return run
         run = RUNS.get(run.project, run.id) or run  # it may have ended just now
     return replace(run, status="interrupted") if run.status == "running" else run

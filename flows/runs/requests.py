@@ -90,6 +90,9 @@ def named_values(words: Sequence[str]) -> dict[str, str]:
     for word in words:
         if "=" not in word:
             raise WipdeckError(f"{word!r} is not of the form FIELD=VALUE")
+        name, _, value = word.partition("=")
+        if not value:  # as from an unset variable, which must not mean the default
+            raise WipdeckError(f"`{name}` is empty; give it a value, or leave it out")
     return {name: value for name, _, value in (word.partition("=") for word in words)}
 
 

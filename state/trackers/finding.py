@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 
 from msgspec import Struct
 
@@ -54,6 +55,11 @@ def tracker_for(project: Project, tracker_id: str) -> Tracker:
     raise WipdeckError(f"'{tracker_id}' is no tracker; set `tracker` to {' or '.join(TRACKERS)}")
 
 
+def configured_tickets(project: Project) -> Path | None:
+    configured = load(project, TrackerSettings).tickets
+    return configured_folder(project, configured) if configured else None
+
+
 def _named_in(project: Project) -> str | None:
     for name in _AGENT_NOTES:
         with suppress(OSError, WipdeckError):
@@ -63,8 +69,7 @@ def _named_in(project: Project) -> str | None:
 
 
 def _tickets(project: Project) -> Tracker:
-    if configured := load(project, TrackerSettings).tickets:
-        folder = configured_folder(project, configured)
+    if folder := configured_tickets(project):
         return MarkdownTracker(project, folder, folder)
     if vault_dir(project) and not (project.root / TICKETS).is_dir():
         vault = existing_vault(project)

@@ -113,6 +113,8 @@ class Alert(Struct, frozen=True, kw_only=True):
     since: float
     detail: str = ""
     seen: bool = False
+    # Left beforehand by a process that may be killed: it counts once nobody holds this file.
+    lock: str = ""
 
 
 class RoleCall(Struct, frozen=True, kw_only=True):

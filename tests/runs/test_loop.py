@@ -4,10 +4,12 @@ import shutil
 
 import pytest
 
+from flows.changes.upkeep import tidy
 from flows.comments import COMMENTS, add_finding
 from state.git.checkout import Checkout
 from state.types.trackers import NewItem
 from tests.runs.support import MESSAGE, Shop
+from tests.support.waiting import wait_until
 
 
 def test_each_item_takes_two_calls_and_one_commit_in_the_order_of_its_blockers(sandbox):
@@ -185,3 +187,48 @@ def test_a_plan_is_worked_out_edited_published_and_built(sandbox):
     answer("approve", code=0)
     assert [item.title for item in shop.tracker.items()] == ["Export", "Add rows", "Add title"]
     assert shop.commits() == [["rows.py"], ["title.py"]]
+
+
+def test_a_run_killed_in_its_checks_raises_an_alert_and_commits_nothing_that_they_made(sandbox):
+    go = sandbox.folder / "go"
+    shop = Shop(sandbox, checks=f"touch report.xml; while [ ! -e {go} ]; do sleep 0.05; done")
+    shop.builds("rows")
+    with shop.start("loop", "--auto", "--epic", shop.epic("rows")) as process:
+        try:
+            wait_until((sandbox.project / "report.xml").exists, 60)
+            sandbox.run("run", "show", shop.last_run()["run"])
+            assert sandbox.json("status")["alerts"] == []
+        finally:
+            process.kill()
+    (alert,) = sandbox.json("status")["alerts"]
+    assert (alert["reason"], alert["detail"]) == ("failed", "it was cut off")
+    go.touch()
+    sandbox.write("mine.py", "staged = True\n")
+    sandbox.git("add", "mine.py")
+    sandbox.run("run", "resume", shop.last_run()["run"])
+    assert shop.commits() == [["mine.py", "rows.py"]]
+
+
+def test_tidying_keeps_what_a_waiting_run_has_seen(sandbox):
+    shop = Shop(sandbox)
+    shop.builds("rows")
+    run = sandbox.json("loop", "--epic", shop.epic("rows"), code=3)["run"]
+    tidy(Checkout.at(sandbox.project), spared_seconds=-60)
+    sandbox.commit({"rows.py": "rows = 2\n"})
+    answered = sandbox.json("run", "answer", run, "approve", code=1)
+    assert answered["outcome"] == "unchanged"
+
+
+def test_tickets_in_a_folder_of_the_checkout_are_no_part_of_the_work(sandbox):
+    shop = Shop(sandbox)
+    config = sandbox.home / ".config/wipdeck/config.toml"
+    config.write_text(f'tickets = "docs/tickets"\n{config.read_text()}')
+    shop.builds("rows", "header")
+    done = sandbox.json("loop", "--auto", "--epic", shop.epic("rows", "header"))
+    assert "worktree" not in done["summary"]
+    assert shop.commits() == [["rows.py"], ["header.py"]]
+
+
+def test_an_empty_field_does_not_mean_every_item(sandbox):
+    Shop(sandbox).epic("rows")
+    assert "`epic` is empty" in sandbox.run("run", "start", "loop", "epic=", code=2).stderr

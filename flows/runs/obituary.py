@@ -1,0 +1,7 @@
+"""What runs once a run's process has been killed, so that open workspaces show its alert."""
+
+import sys
+
+from flows.hosting import announce
+
+announce(sys.argv[1])
