@@ -7,12 +7,14 @@ from typing import NamedTuple
 
 from state.errors import WipdeckError
 from state.trackers.tracker import listed_blockers, unmarked
-from state.types.markdown import front_matter_end, heading
+from state.types.markdown import blocks, front_matter_end, heading
 from state.types.trackers import Item, ItemState
 
 _FIELD = re.compile(r"((?:[-*] )?[*_]*([A-Za-z][\w -]{0,20}?)[*_]* ?:[*_]*)(.*)")
-_LIST_ENTRY = re.compile(r" *- +(.*)")
+_LIST_ENTRY = re.compile(r" *[-*+] +(.*)")
 _REFERENCE = re.compile(r"\[\[([^\[\]|#]+)[^\[\]]*\]\]|\[[^\[\]]*\]\(([^()]+)\)|([^,;\[\]\"']+)")
+_BOX = re.compile(r"(?<!\S)\[[ xX]\](?!\S)")
+_NUMBERED = re.compile(r"#\d+")
 _NOTHING = re.compile(r"(?:none|null|nothing|n/a)\b|[-~–—]?$", re.IGNORECASE)
 
 _KEYS = {
@@ -49,14 +51,18 @@ def parse_ticket(path: Path, text: str) -> Item:
     body, key = unmarked("\n".join(line for n, line in enumerate(lines) if n not in skipped))
     title = "" if title_at is None else heading(lines[title_at])[1]
     priority = values.get("priority", "").strip("\"' ").lower().removeprefix("p")
-    blockers = [values.get("blocked_by", ""), *([] if key else listed_blockers(body))]
+    waits = [each.value for each in fields if each.key == "blocked_by"]
+    waits += [] if key else listed_blockers(body)
+    blockers = tuple(name for value in waits for name in _references(value))
+    status = values.get("status", "" if key else _status_section(body))
     return Item(
         id=path.stem,
         title=title or values.get("title", "").strip("\"'") or path.stem,
         body=body,
-        state=_state(values.get("status", "")),
+        # Blocked by nothing that it names, it waits for a person.
+        state="on_hold" if _words(status) == "blocked" and not blockers else _state(status),
         parent=next(_references(values.get("parent", "")), None),
-        blockers=tuple(name for value in blockers for name in _references(value)),
+        blockers=blockers,
         priority=int(priority[:9]) if priority.isdecimal() else _rank(priority),
         location=str(path),
         key=key,
@@ -92,9 +98,12 @@ def _fields_in(lines: list[str], numbers: range) -> Iterator[_Field]:
         found = _FIELD.match(lines[number])
         if found and (key := _KEYS.get(re.sub(r"[-_ ]", "", found[2].lower()))):
             values, end = [found[3].strip()], number + 1
-            while not values[0] and end in numbers and (entry := _LIST_ENTRY.match(lines[end])):
-                values.append(entry[1])
-                end += 1
+            for below in range(end, end if values[0] else numbers.stop):
+                if entry := _LIST_ENTRY.match(lines[below]):
+                    values.append(entry[1])
+                    end = below + 1
+                elif lines[below].strip() or key != "blocked_by" or values[1:]:
+                    break
             yield _Field(key, found[1], ", ".join(filter(None, values)), range(number, end))
 
 
@@ -104,9 +113,18 @@ def _title_line(lines: list[str]) -> int | None:
     return first if first is not None and heading(lines[first])[0] == 1 else None
 
 
+def _status_section(body: str) -> str:
+    """A section of that name may also be a report in prose, which says nothing."""
+    said = (entry for title, entry in blocks(body) if _words(title) == "status")
+    return next((each for each in said if _words(each) in _STATES), "")
+
+
+def _words(text: str) -> str:
+    return " ".join(re.findall(r"[^\W_]+", text.lower()))
+
+
 def _state(status: str) -> ItemState:
-    words = " ".join(re.findall(r"[^\W_]+", status.lower()))
-    if state := _STATES.get(words):
+    if state := _STATES.get(_words(status)):
         return state
     raise WipdeckError(
         f"its status '{status}' is unknown; use open, in-progress, on-hold or closed"
@@ -119,6 +137,14 @@ def _rank(priority: str) -> int:
 
 def _references(value: str) -> Iterator[str]:
     if not _NOTHING.match(value):
-        for found in _REFERENCE.finditer(value):
+        for found in _REFERENCE.finditer(_BOX.sub("", value)):
             name = (found[1] or found[2] or found[3]).strip(" `").rpartition("/")[2]
-            yield from filter(None, [name.removesuffix(".md")])
+            yield from filter(None, _names_in(name) if found[3] else [name.removesuffix(".md")])
+
+
+def _names_in(text: str) -> list[str]:
+    """`#1 and #2` or `1 & 2` is several. Any other text is one name or title."""
+    if len(numbers := _NUMBERED.findall(text)) > 1:
+        return numbers
+    names = [each.removesuffix(".md") for each in re.split(r"\s+and\s+|[\s&]+", text)]
+    return names if all(each[:1].isdecimal() for each in names) else [text.removesuffix(".md")]

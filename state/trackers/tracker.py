@@ -172,7 +172,8 @@ def unmarked(text: str) -> tuple[str, str]:
 
 def listed_blockers(text: str) -> list[str]:
     """The entries under a heading `Blocked by`, as ticket templates have it."""
-    return [entry for title, entry in blocks(text) if title.lower().rstrip(":") == "blocked by"]
+    titles = ("blocked by", "blockers", "depends on")
+    return [entry for title, entry in blocks(text) if title.lower().rstrip(":") in titles]
 
 
 def closing_note(result: str, commit: str | None) -> str:

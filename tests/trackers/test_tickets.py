@@ -138,3 +138,46 @@ def test_an_item_is_in_progress_only_if_its_subtask_started(sandbox):
     assert sandbox.json("item", "start", "2", "--anyway")["name"] == "second"
     started = tickets().show("2")
     assert (started.state, started.blockers) == ("in_progress", ("1-first",))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Blocked by: #1 and #2",
+        "Blocked by: #1 #2",
+        "Blocked by: 1 & 2.",
+        "Blocked by: 1-a and 2-b",
+        "Blocked by: 1\nBlocked by: 2",
+        "Blocked by:\n\n- 1\n- 2",
+        "**Blocked by:**\n* 1\n* 2",
+        "## Depends on\n\n- [ ] #1\n- [ ] #2",
+        "## Blocked by\n\n#1 (the encoder) and #2",
+    ],
+)
+def test_no_blocker_is_passed_over(sandbox, text):
+    ticket(sandbox, "1-a", "# A")
+    ticket(sandbox, "2-b", "# B")
+    ticket(sandbox, "3-c", f"# C\n\n{text}\n")
+    assert tickets().show("3").blockers == ("1-a", "2-b")
+
+
+def test_a_blockers_title_may_hold_the_word_and(sandbox):
+    ticket(sandbox, "1-a", "# Read and write")
+    ticket(sandbox, "2-b", "# B\nBlocked by: Read and write")
+    ticket(sandbox, "3-c", "# C\nBlocked by: 1: Read and write")
+    assert [item.blockers for item in tickets().items()] == [(), ("1-a",), ("1-a",)]
+
+
+def test_blocked_with_no_blocker_named_is_not_ready(sandbox):
+    ticket(sandbox, "1-a", "# A\nStatus: done")
+    ticket(sandbox, "2-b", "# B\nStatus: blocked\nBlocked by: 1")
+    ticket(sandbox, "3-c", "# C\nStatus: blocked")
+    assert [item.id for item in tickets().ready()] == ["2-b"]
+
+
+def test_a_status_may_stand_under_a_heading(sandbox):
+    ticket(sandbox, "1-a", "# A\n\n## Status\n\nDone\n")
+    ticket(sandbox, "2-b", "# B\n\n## Status\n\nWe have talked it over.\n")
+    ticket(sandbox, "3-c", "# C\n\n## Status\n\nTodo\n")
+    tickets().close("3", "Shipped")
+    assert [item.state for item in tickets().items()] == ["closed", "open", "closed"]
