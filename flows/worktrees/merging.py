@@ -10,7 +10,10 @@ from flows.worktrees.removing import require_committed
 from state.errors import Refused
 from state.git.checkout import Checkout, GitError
 from state.git.facts import current_branch, list_commits
+from state.git.history import merge_base
+from state.git.snapshots import tree_changes
 from state.git.status import read_status
+from state.git.worktree_files import is_blocked
 from state.types.text import printable
 
 Verb = Literal["merge", "rebase"]
@@ -40,12 +43,24 @@ def bring_back(worktree: Worktree, verb: Verb) -> str:
             raise Refused(f"a merge or rebase is under way in {checkout.path}; finish it first")
     if not (commits := list_commits(target, worktree.reference, "^HEAD")):
         raise Refused(f"{worktree.base} has every commit of {worktree.branch} already")
+    _spare_ignored(target, worktree)
     if verb == "merge":
         _attempt(target, worktree, verb, "--no-edit", worktree.branch)
     else:
         _rebase(own, target, worktree)
     count = f"{len(commits)} commit{'s' * (len(commits) > 1)}"
     return f"{verb}d {count} of {worktree.branch} into {worktree.base}"
+
+
+def _spare_ignored(target: Checkout, worktree: Worktree) -> None:
+    """Git replaces an ignored file unasked, and it may exist nowhere else."""
+    tip = target.resolve(worktree.reference)
+    brought = {each.path for each in tree_changes(target, merge_base(target, worktree.branch), tip)}
+    changes = tree_changes(target, target.resolve("HEAD"), tip)
+    leaving = {each.path for each in changes if not each.new}
+    for path in (each.path for each in changes if not each.old and each.path in brought):
+        if is_blocked(target, path, leaving):
+            raise Refused(f"{worktree.branch} would replace {target.path / path}; move that first")
 
 
 def _rebase(own: Checkout, target: Checkout, worktree: Worktree) -> None:

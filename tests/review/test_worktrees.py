@@ -141,3 +141,15 @@ def test_a_conflict_changes_neither_side_and_can_go_to_the_agent(sandbox, tree, 
     sandbox.run("worktree", verb, "ann", "--send", code=1)
     assert everything(sandbox, sandbox.project, tree.path) == before
     assert f"`git {verb} main`" in open_messages(tree.project, ann.id)[0].text
+
+
+@pytest.mark.parametrize("verb", ["merge", "rebase"])
+def test_bringing_back_replaces_no_ignored_file(sandbox, tree, verb):
+    Path(tree.path, ".env").write_text("KEY=example\n")
+    sandbox.git("add", "--force", ".env", cwd=tree.path)
+    commit_in(sandbox, tree, "g", "g\n")
+    sandbox.commit({"h": "h\n"})
+    own = sandbox.write(".env", "KEY=mine\n")
+    with pytest.raises(Refused, match=r"would replace .*\.env"):
+        bring_back(tree, verb)
+    assert own.read_text() == "KEY=mine\n"
