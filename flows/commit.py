@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from flows.changes.scopes import describe
+from flows.changes.scopes import as_text, describe
 from flows.changes.staging import write_index
 from flows.comments import COMMENTS, delete_comments
 from flows.prompts import render_prompt
@@ -50,6 +50,7 @@ class Kept(Struct, frozen=True):
 
     head: str | None
     message: str
+    paths: frozenset[str] = frozenset()  # of the change that it was written for
 
 
 _KEPT = Table("commit-message", Kept)
@@ -123,14 +124,20 @@ def _tasks_behind(checkout: Checkout, changes: Sequence[Change]) -> list[str]:
 def waiting_message(plan: CommitPlan) -> str:
     """One that a failed or abandoned commit left, else the task's own draft. May be blank."""
     kept = _KEPT.get(plan.checkout.project.key, str(plan.checkout.path))
-    if kept and kept.head == plan.head:
+    paths = _paths(plan)
+    if kept and kept.head == plan.head and (kept.paths & paths or not paths):
         return kept.message
     drafts = [task.drafts[-1] for task in plan.tasks if task.drafts and not task.committed]
     return drafts[0] if len(drafts) == 1 else ""
 
 
 def keep_message(plan: CommitPlan, message: str) -> None:
-    _KEPT.put(plan.checkout.project.key, str(plan.checkout.path), Kept(plan.head, message))
+    kept = Kept(plan.head, message, _paths(plan))
+    _KEPT.put(plan.checkout.project.key, str(plan.checkout.path), kept)
+
+
+def _paths(plan: CommitPlan) -> frozenset[str]:
+    return frozenset(as_text(each.path) for each in plan.changes)
 
 
 def draft_message(plan: CommitPlan, cancel: threading.Event | None = None) -> str:

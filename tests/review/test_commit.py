@@ -118,3 +118,14 @@ def test_gitbutler_repositories_use_their_own_command(sandbox, models):
     sandbox.run("commit", "-m", "feat: $(two) words")
     assert (sandbox.folder / "said").read_text() == "commit|-b|x|-m|feat: $(two) words|"
     assert last_commit(sandbox)[0] == "Start"
+
+
+def test_a_kept_message_is_not_given_to_another_change(sandbox, models):
+    hook = sandbox.project / ".git/hooks/pre-commit"
+    install(sandbox, hook, "exit 1")
+    sandbox.run("commit", "--message", "My own words", code=1)
+    hook.unlink()
+    sandbox.git("reset", "-q")
+    sandbox.git("add", "b")
+    sandbox.run("commit", "--yes")
+    assert last_commit(sandbox)[0] == "feat:"
