@@ -20,7 +20,7 @@ from state.errors import WipdeckError
 from state.types.project import Project
 from state.types.tasks import APPROVED, STEPS, NewTask, Task
 from state.wip.documents import review_outcome
-from state.wip.folders import RECORD, pointer_to, resolve_pointer
+from state.wip.folders import RECORD, pointer_name, pointer_to, resolve_pointer
 from state.wip.reading import normal_outcome, read_record, read_task, task_ids
 from state.wip.writing import record_text, update_task
 
@@ -135,11 +135,22 @@ def _verified(project: Project, task: Task, asked: _Updates) -> dict[str, Any]:
                 "`outcome: changes-needed` in its front matter"
             )
         outcome = outcome or claimed
-        verified = review_updates(review.file, outcome, tree_of(task_directory(project, task.id)))
+        verified = review_updates(review.file, outcome, _seen(project, task, review.file, outcome))
         updates["add_review"] = verified["add_review"] | {"created_at": review.created_at}
         if outcome != claimed:
             updates["status"] = verified["status"]
     return updates
+
+
+def _seen(project: Project, task: Task, file: str, outcome: str) -> str:
+    """The code that a review saw. Naming an old verdict again does not make it fresh."""
+    for each in task.reviews:
+        if each.tree and (pointer_name(each.pointer), each.outcome) == (
+            pointer_name(file),
+            outcome,
+        ):
+            return each.tree
+    return tree_of(task_directory(project, task.id))
 
 
 def _record_text(task: Task) -> str:

@@ -187,3 +187,14 @@ def test_steps_go_to_one_subtask_and_an_override_is_recorded(sandbox, project):
 
     assert sandbox.json("task", "run", "review", "--new")["pane"] == "dark-mode-2"
     assert len(sandbox.json("task", "show")["sessions"]) == 2
+
+
+def test_recording_an_old_review_again_does_not_make_it_fresh(sandbox):
+    sandbox.commit({"cart.py": "total = 0\n"})
+    write_task(sandbox, "export", "executed")
+    sandbox.write(".wip/tasks/export/review.md", "Outcome: approved")
+    update = '{"add_review": {"file": "review.md", "outcome": "approved"}}'
+    tools.workflow_update(find_project(), update, "export")
+    sandbox.write("cart.py", "total = 1\n")
+    tools.workflow_update(find_project(), update, "export")
+    assert sandbox.json("task", "show", "export")["approval"]["stale"]
