@@ -11,6 +11,8 @@ from state.records import Table
 from state.types.project import Project
 
 PROJECT_FOLDER = ".wipdeck"
+# `**` enters no linked folder, but the readers of roles, prompts and skills do.
+_PATTERNS = ("**/*", "*/*.[mM][dD]", "skills/*/*")
 
 
 class Trust(Struct, frozen=True):
@@ -22,8 +24,8 @@ _TRUST = Table("trust", Trust)
 
 def project_files(project: Project) -> list[Path]:
     """Everything in the project that can change what wipdeck runs or says."""
-    found = [project.root / PROJECT_CONFIG, *sorted((project.root / PROJECT_FOLDER).rglob("*"))]
-    return [path for path in found if path.is_file()]
+    own = {path for each in _PATTERNS for path in (project.root / PROJECT_FOLDER).glob(each)}
+    return [path for path in (project.root / PROJECT_CONFIG, *sorted(own)) if path.is_file()]
 
 
 def is_trusted(project: Project) -> bool:

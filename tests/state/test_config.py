@@ -39,3 +39,16 @@ def test_worktrees_and_subfolders_belong_to_the_main_checkout(sandbox):
     project = find_project(worktree / "src")
     assert (project.root, project.checkout) == (sandbox.project, worktree)
     assert find_project(sandbox.project / "src").key == project.key
+
+
+@pytest.mark.parametrize(
+    ("link", "file"), [("roles", "fixer.md"), ("skills", "a/SKILL.md"), ("skills/a", "SKILL.md")]
+)
+def test_trust_covers_what_a_linked_folder_holds(sandbox, link, file):
+    sandbox.write(f"elsewhere/{file}", "Old words")
+    path = sandbox.project / ".wipdeck" / link
+    path.parent.mkdir(parents=True)
+    path.symlink_to(sandbox.project / "elsewhere")
+    trust(project := find_project())
+    sandbox.write(f"elsewhere/{file}", "New words")
+    assert needs_trust(project)
