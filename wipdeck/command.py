@@ -47,7 +47,8 @@ class Call(Namespace):
         """Leave this very command for the user to accept, and exit 3."""
         from flows.proposals import propose_command
 
-        stdin = self.stdin if "-" in self.command_line else ""
+        reads_input = "-" in (*self.command_line, *vars(self).values())
+        stdin = self.stdin if reads_input else ""
         propose_command(self.project, agent, self.command_line, stdin)
 
 

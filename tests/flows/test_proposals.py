@@ -61,3 +61,23 @@ def test_an_agent_reads_no_other_projects_sessions(sandbox, standin):
     assert "another project" in sandbox.run("sessions", "show", session, code=2, **elsewhere).stderr
     for words in (["sessions", "list"], ["sessions", "export"], ["search", "hello"]):
         assert sandbox.run(*words, "--all", code=1, **elsewhere).stdout == ""
+
+
+@pytest.mark.parametrize("option", [["--body", "-"], ["--body=-"]])
+def test_a_proposal_keeps_and_shows_its_standard_input(sandbox, option):
+    sandbox.run("item", "new", "Export", *option, stdin="Quote commas", env=AGENT, code=3)
+    assert "Quote commas" in sandbox.run("proposal", "list").stdout
+    sandbox.run("proposal", "accept", sandbox.json("proposal", "list")[0]["id"])
+    assert sandbox.json("item", "show", "1")["body"] == "Quote commas"
+
+
+def test_a_proposal_for_another_folder_names_it(sandbox, standin):
+    inside = {"WIPDECK_AGENT": standin.subtask("own")["id"]}
+    sandbox.run("trust", env=inside, cwd=sandbox.home, code=3)
+    assert f"(in {sandbox.home})" in sandbox.run("proposal", "list").stdout
+
+
+def test_an_agent_with_a_terminal_gets_no_workspace(sandbox):
+    terminal = sandbox.terminal(env={"WIPDECK_AGENT": "headless"})
+    terminal.wait_for("only the user", timeout=20)
+    assert terminal.wait_exit() == 1

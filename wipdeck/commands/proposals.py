@@ -13,9 +13,7 @@ PROPOSAL = arg("id", help="a proposal's id")
 def list_proposals(call: Call) -> Result:
     """List what agents have asked you to allow."""
     waiting = proposals.PROPOSALS.all(call.project.key)
-    rows = [
-        [each.id, each.summary, each.subtask.prompt if each.subtask else ""] for each in waiting
-    ]
+    rows = [[each.id, each.summary, _detail(call, each)] for each in waiting]
     return Result(waiting, table(rows, "No proposals wait."))
 
 
@@ -31,6 +29,14 @@ def decline(call: Call) -> Result:
     """Drop a proposal."""
     proposals.decline(_for_the_user(call))
     return Result({"outcome": "declined"}, "declined")
+
+
+def _detail(call: Call, proposal: Proposal) -> str:
+    """All else that accepting it takes: a brief, or a command's folder and input."""
+    if proposal.subtask:
+        return proposal.subtask.prompt
+    is_here = proposal.directory == str(call.project.checkout)
+    return proposal.stdin if is_here else f"(in {proposal.directory}) {proposal.stdin}"
 
 
 def _for_the_user(call: Call) -> Proposal:

@@ -31,7 +31,6 @@ def _fix(call: Call, old: str) -> Result:
     from state.types.text import printable
 
     if agent := calling_agent():
-        call.command_line += ["-"] * (call.file == "-" and "-" not in call.command_line)
         call.propose(agent)
     new = fix_text(call.project, old, lambda line: print(printable(line), file=sys.stderr))
     left = find_slop(new)

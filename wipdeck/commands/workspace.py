@@ -4,8 +4,8 @@ import os
 from argparse import SUPPRESS
 from pathlib import Path
 
-from harness.process import PANE_VARIABLE
-from state.errors import WipdeckError
+from harness.process import PANE_VARIABLE, calling_agent
+from state.errors import Refused, WipdeckError
 from state.project import find_project
 from wipdeck.command import Call, Result, arg, command
 from wipdeck.commands import MODULES
@@ -37,6 +37,8 @@ def check_terminal() -> None:
         raise WipdeckError(
             "this is a pane of wipdeck already; press Ctrl+\\ then p to open another project"
         )
+    if calling_agent():
+        raise Refused("only the user opens the workspace; see `wipdeck --help` for the commands")
     if not (os.isatty(0) and os.isatty(1)):
         raise WipdeckError("the workspace needs a terminal; see `wipdeck --help` for the commands")
 
