@@ -62,7 +62,9 @@ def adapter_of(member: Member) -> "Adapter | None":
 
     if member.harness is None:
         return None
-    return adapter_for(member.harness, project_of(member), {**os.environ, **member.store_env})
+    # A conversation outlives its project's folder.
+    project = project_of(member) if os.path.isdir(member.project) else None
+    return adapter_for(member.harness, project, {**os.environ, **member.store_env})
 
 
 def store_of(member: Member) -> "Store | None":

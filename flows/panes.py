@@ -8,17 +8,17 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from flows.delivery import MESSAGES, open_messages, record
+from flows.delivery import MESSAGES, PASSING_HOLD_S, open_messages, record
 from flows.hosting import announce, connect, live_panes
 from flows.members import MEMBERS, open_members, project_of
-from harness.host.client import Host
+from harness.host.client import Host, HostDown
 from harness.host.protocol import Close, ListPanes, PaneChanged, ReadScreen, Rename, WriteRaw
 from state.errors import Refused, WipdeckError
 from state.files import locked
 from state.records import transaction
 from state.types.panes import Pane, PaneState
 from state.types.project import Project
-from state.types.workspace import Kind, Member, Seat
+from state.types.workspace import Kind, Member, Message, Seat
 
 MAX_NAME_LENGTH = 60
 
@@ -139,18 +139,22 @@ def wait_for_state(member: Member, states: Iterable[PaneState], timeout: float |
     running_pane(member)
     with connect() as host:
         host.follow()
+        stuck_at = None
         while True:
             # Read before the pane: once a prompt is settled, the turn that it began has been seen.
-            expecting = _expects_prompt(member)
-            pane = _current(host, member)
+            coming = _coming_prompt(member)
+            pane, now = _current(host, member), time.monotonic()
+            is_held = coming and coming.needs_user and pane.state == "idle"
+            stuck_at = (stuck_at or now + PASSING_HOLD_S) if is_held else None
+            expecting = coming and not (stuck_at and now >= stuck_at)
             if pane.state in wanted and not (pane.state == "idle" and expecting):
                 return pane
             if pane.state == "exited":
                 raise Refused(f"{member.name} has exited with code {pane.exit_code}")
-            left = None if deadline is None else deadline - time.monotonic()
-            if left is not None and left <= 0:
+            if deadline and now >= deadline:
                 raise Refused(f"timed out; {member.name} is {pane.state}")
-            event = host.next_event(left)
+            waits = [at - now for at in (deadline, stuck_at) if at and at > now]
+            event = host.next_event(min(waits, default=None))
             passing = event.pane if isinstance(event, PaneChanged) else None
             if passing and passing.id == member.id and passing.state in wanted - {"idle"}:
                 return passing
@@ -163,11 +167,11 @@ def _current(host: Host, member: Member) -> Pane:
     raise Refused(f"{member.name} was closed")
 
 
-def _expects_prompt(member: Member) -> bool:
-    return any(
-        message.status == "typed" or (message.status == "held" and not message.needs_user)
-        for message in open_messages(member.project, member.id)
-    )
+def _coming_prompt(member: Member) -> Message | None:
+    """One that goes in by itself, else one that waits for the user."""
+    messages = open_messages(member.project, member.id)
+    coming = [message for message in messages if message.status in ("held", "typed")]
+    return min(coming, key=lambda message: message.needs_user, default=None)
 
 
 def rename_pane(member: Member, name: str) -> Member:
@@ -185,9 +189,8 @@ def close_pane(member: Member) -> None:
     """End its program. Nothing else starts, and its conversation stays in the harness's store."""
     MEMBERS.update(member.project, member.id, closed=True)
     announce(member.project)
-    if seat_of(member).pane:
-        with connect() as host:
-            host.call(Close(member.id))
+    with suppress(HostDown), Host.connect(None) as host:
+        host.call(Close(member.id))
     if member.harness:
         from flows.turns import close_turn
 

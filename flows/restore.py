@@ -12,6 +12,7 @@ from flows.members import MEMBERS, transcript_of
 from flows.panes import changing_panes, seat_of, seats
 from harness.host.protocol import Close
 from state.errors import Refused, WipdeckError
+from state.records import transaction
 from state.types.project import Project
 from state.types.workspace import Member, Seat
 
@@ -76,6 +77,7 @@ def _start(project: Project, member: Member) -> Seat:
     return Seat(member, pane)
 
 
+@transaction()  # the keeper may be about to type one
 def _hold_back_messages(member: Member) -> None:
     """What was queued before the pane went down may be out of date, so it waits for a key."""
     for message in open_messages(member.project, member.id):

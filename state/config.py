@@ -4,7 +4,6 @@ Each feature declares the keys that it owns as a Struct with defaults, and calls
 is also listed in `wipdeck/settings.py`.
 """
 
-import tomllib
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -13,6 +12,7 @@ import msgspec
 from state.errors import WipdeckError
 from state.files import read_text
 from state.paths import config_dir
+from state.toml import parse_toml
 from state.types.project import Project
 
 Settings = TypeVar("Settings", bound=msgspec.Struct)
@@ -41,11 +41,9 @@ def load_files(files: list[Path], shape: type[Settings]) -> Settings:
 
 def read_config(path: Path) -> dict[str, Any]:
     try:
-        return tomllib.loads(read_text(path))
-    except tomllib.TOMLDecodeError as error:
+        return parse_toml(read_text(path))
+    except ValueError as error:
         raise WipdeckError(f"{path}: {error}") from None
-    except RecursionError:
-        raise WipdeckError(f"{path}: its values are nested too deeply") from None
 
 
 def config_files(project: Project | None) -> list[Path]:

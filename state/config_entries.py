@@ -3,11 +3,11 @@
 import json
 import re
 import textwrap
-import tomllib
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from state.errors import WipdeckError
+from state.toml import parse_toml
 
 Key = tuple[str, ...]
 
@@ -38,8 +38,8 @@ def entries_at(path: Path, text: str, key: Key) -> dict[str, Any]:
     """The table under `key` in `text`, which is that of the file at `path`."""
     try:
         is_toml = path.suffix == ".toml" or not text.strip()
-        table = tomllib.loads(text) if is_toml else parse_json(text, str(path))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        table = parse_toml(text) if is_toml else parse_json(text, str(path))
+    except ValueError as error:
         raise WipdeckError(f"{path}: {error}") from None
     for name in key:
         if not isinstance(table := table.get(name, {}), dict):

@@ -4,6 +4,7 @@ A feature declares a `Table` of its own. A new field with a default needs no mig
 change of shape appends one to `MIGRATIONS`.
 """
 
+import os
 import sqlite3
 import threading
 from collections.abc import Iterator
@@ -25,7 +26,13 @@ MIGRATIONS = (
         PRIMARY KEY (kind, project, key))""",
 )
 
+FEWEST_FREE_BLOCKS = 16  # a write that failed may have given a few back
+
 _thread = threading.local()
+
+
+class RecordsError(WipdeckError):
+    """The database cannot be used just now. Nothing was changed."""
 
 
 class Table(Generic[Row]):
@@ -79,7 +86,11 @@ class Table(Generic[Row]):
 
     def _select(self, condition: str, *values: str) -> list[Row]:
         query = f"SELECT body FROM records WHERE kind = ? {condition} ORDER BY rowid"
-        return [self._decoder.decode(body) for (body,) in _execute(query, (self._kind, *values))]
+        rows = _execute(query, (self._kind, *values))
+        try:
+            return [self._decoder.decode(body) for (body,) in rows]
+        except msgspec.DecodeError as error:
+            raise RecordsError(f"{records_path()} has a damaged {self._kind}: {error}") from None
 
 
 @contextmanager
@@ -90,8 +101,11 @@ def transaction() -> Iterator[None]:
         yield
         return
     _execute("BEGIN IMMEDIATE")
-    with connection:
+    try:
         yield
+        _execute("COMMIT")  # where a full disk shows
+    finally:
+        connection.rollback()
 
 
 def records_path() -> Path:
@@ -102,7 +116,17 @@ def _execute(query: str, values: tuple[str, ...] = ()) -> list[Any]:
     try:
         return _connection().execute(query, values).fetchall()
     except sqlite3.Error as error:
-        raise WipdeckError(f"cannot use {records_path()}: {error}") from None
+        raise _unusable(records_path(), error) from None
+
+
+def _unusable(path: Path, error: sqlite3.Error) -> RecordsError:
+    """SQLite calls most causes "disk I/O error" or "unable to open database file"."""
+    cause = str(error)
+    if not os.access(path.parent, os.W_OK):
+        cause = "its folder is read-only"
+    elif os.statvfs(path.parent).f_bavail < FEWEST_FREE_BLOCKS:
+        cause = "the disk is full; free some space"
+    return RecordsError(f"cannot use {path}: {cause}")
 
 
 def _connection() -> sqlite3.Connection:
@@ -122,7 +146,7 @@ def _open(path: Path) -> sqlite3.Connection:
         if _version(connection) > len(MIGRATIONS):
             raise WipdeckError(f"{path} was written by a newer wipdeck; upgrade this one")
     except sqlite3.Error as error:
-        raise WipdeckError(f"cannot open {path}: {error}") from None
+        raise _unusable(path, error) from None
     return connection
 
 

@@ -1,54 +1,82 @@
 import logging
 import time
-from collections.abc import Callable
-from contextlib import suppress
-from functools import partial
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from logging.handlers import RotatingFileHandler
 
 from flows.delivery import MESSAGES, open_messages
-from flows.keeper.courier import Courier
+from flows.keeper.courier import RETRY_AFTER_S, Courier
 from flows.keeper.observer import observe
+from flows.members import MEMBERS
 from harness.host.client import Host, HostDown
-from harness.host.protocol import Announce, ListPanes
+from harness.host.protocol import Announce, Close, ListPanes
+from state.errors import WipdeckError
 from state.files import locked
 from state.paths import state_dir
+from state.records import RecordsError
+from state.types.panes import Pane
 
 KEEP_SETTLED_MESSAGES_S = 24 * 60 * 60
+MAX_LOG_BYTES = 1 << 20
 
 log = logging.getLogger("keeper")
 
 
 def main() -> None:
-    logging.basicConfig(filename=state_dir() / "keeper.log", format="%(asctime)s %(message)s")
+    logging.raiseExceptions = False  # on a full disk, the log cannot be written either
+    log_file = RotatingFileHandler(state_dir() / "keeper.log", "a", MAX_LOG_BYTES, 1)
+    logging.basicConfig(handlers=[log_file], format="%(asctime)s %(message)s")
     with suppress(HostDown), locked(state_dir() / "keeper"), Host.connect(None) as host:
         host.follow()
-        _forget_settled_messages()
+        with suppress(RecordsError):
+            _forget_settled_messages()
         while True:
-            host.next_event(_round(host))
+            host.next_event(Round(host).run())
             while host.next_event(0):
                 pass  # one round serves a whole burst
 
 
-def _round(host: Host) -> float | None:
-    """Bring the records up to date with the panes. Returns how soon to look again unprompted."""
-    panes = {pane.id: pane for pane in host.call(ListPanes())}
-    changed = {pane.project for pane in panes.values() if _guarded(partial(observe, pane))}
-    courier = Courier(host, panes)
-    for message in open_messages(None):
-        _guarded(partial(courier.advance, message))
-    for project in changed | courier.changed:
-        host.call(Announce(project))
-    return courier.look_again_in
+class Round:
+    """Brings the records up to date with the panes."""
 
+    def __init__(self, host: Host) -> None:
+        self._host = host
+        self._panes = {pane.id: pane for pane in host.call(ListPanes())}
+        self._courier = Courier(host, self._panes)
+        self._failed = False
 
-def _guarded(duty: Callable[[], object]) -> object:
-    """One pane's trouble must not hold up the others."""
-    try:
-        return duty()
-    except HostDown:
-        raise
-    except Exception:
-        log.exception("a duty failed")
-        return None
+    def run(self) -> float | None:
+        """Returns how soon to look again unprompted."""
+        for pane in self._panes.values():
+            with self._guarded():
+                self._attend(pane)
+        with self._guarded():
+            for message in open_messages(None):
+                with self._guarded():
+                    self._courier.advance(message)
+        for project in self._courier.changed:
+            self._host.call(Announce(project))
+        return self._courier.look_again_in or (RETRY_AFTER_S if self._failed else None)
+
+    def _attend(self, pane: Pane) -> None:
+        member = MEMBERS.get(pane.project, pane.id)
+        if member and member.closed:
+            self._host.post(Close(pane.id))  # whoever closed it may have died halfway
+        elif observe(pane):
+            self._courier.changed.add(pane.project)
+
+    @contextmanager
+    def _guarded(self) -> Iterator[None]:
+        """One pane's trouble must not hold up the others."""
+        try:
+            yield
+        except HostDown:
+            raise
+        except (WipdeckError, OSError) as error:
+            self._failed = True
+            log.error("%s", error)
+        except Exception:
+            log.exception("a duty failed")
 
 
 def _forget_settled_messages() -> None:

@@ -17,8 +17,8 @@ from flows.purposes import PURPOSES
 from harness.adapter import InputBox
 from harness.host.client import Host, HostDown
 from harness.host.protocol import NotifyOnDraw, ReadScreen, TypePrompt
-from state.errors import WipdeckError
-from state.records import transaction
+from state.errors import Refused, WipdeckError
+from state.records import RecordsError, transaction
 from state.types.panes import Pane, Screen
 from state.types.workspace import Member, Message
 
@@ -29,6 +29,8 @@ UNCONFIRMED_AFTER_S = 10.0
 TURN_START_LAG_S = 2.0
 STORE_LAG_S = 0.2
 NO_REPLY_AFTER_S = 5.0
+# No event says that a disk has room again, or that a config file was mended.
+RETRY_AFTER_S = 3.0
 
 
 class Courier:
@@ -42,18 +44,24 @@ class Courier:
         self.look_again_in: float | None = None
 
     def advance(self, message: Message) -> None:
+        try:
+            message = self._advanced(message)
+        finally:  # even if nothing could be recorded, no later message may overtake this one
+            if message.is_open:
+                self._ahead.setdefault(message.pane, message)
+
+    def _advanced(self, message: Message) -> Message:
         member = MEMBERS.get(message.project, message.pane)
         try:
             while member and message.is_open:
                 before, message = message.status, self._step(member, message)
                 if message.status in (before, "held", "typed"):
                     break
-        except HostDown:
+        except (HostDown, RecordsError):
             raise
         except (WipdeckError, OSError) as error:
-            message = self._fail(message, str(error))
-        if message.is_open:
-            self._ahead.setdefault(message.pane, message)
+            return self._fail(message, error)
+        return message
 
     def _step(self, member: Member, message: Message) -> Message:
         pane = self._panes.get(member.id)
@@ -123,13 +131,13 @@ class Courier:
         return hold
 
     def _confirm(self, member: Member, message: Message, pane: Pane | None) -> Message:
-        now = time.time()
+        waited = _since(message.typed_at)
         began = message.submitted or bool(pane and pane.turns_started > message.turns_started)
         evidence = find_evidence(member, message)
         if evidence is None and _arrived_without_proof(member, message, pane, began):
             return self._change(message, status="delivered", note="", needs_user=False)
         # Until its turn is seen to begin, the pane would pass for ready to take the next message.
-        if evidence and (began or not pane or now > message.typed_at + TURN_START_LAG_S):
+        if evidence and (began or not pane or waited > TURN_START_LAG_S):
             changes = {"session_id": evidence.session_id, "note": "", "needs_user": False}
             return self._change(message, status="delivered", **changes)
         if member.closed:
@@ -142,12 +150,12 @@ class Courier:
                 no_turn_runs(member)
             changes = {"note": doubt, "needs_user": True, "submitted": began}
             return self._change(message, status="unconfirmed", **changes)
-        self._look_again(min(1.0, 0.05 + (now - message.typed_at) / 10))
+        self._look_again(min(1.0, 0.05 + waited / 10))
         return message if began or evidence or not pane else self._enter_again(member, message)
 
     def _enter_again(self, member: Member, message: Message) -> Message:
         due = ENTER_AGAIN_AFTER_S[message.enters :]
-        if not due or time.time() < message.typed_at + due[0]:
+        if not due or _since(message.typed_at) < due[0]:
             return message
         if _input_box(member, self._host.call(ReadScreen(member.id))) in ("filled", "unknown"):
             self._host.call(TypePrompt(member.id, "", message.inputs))
@@ -163,7 +171,7 @@ class Courier:
                 asks = pane.state == "waiting"
                 note = f"{member.name} needs an answer first" if asks else ""
                 return self._change(message, note=note, needs_user=asks)
-            quiet_for = time.time() - max(pane.state_since, message.typed_at)
+            quiet_for = _since(pane.state_since, message.typed_at)
             if quiet_for < (STORE_LAG_S if evidence.ending else NO_REPLY_AFTER_S):
                 self._look_again(STORE_LAG_S / 2)
                 return message
@@ -179,10 +187,12 @@ class Courier:
         note = step(member, message) if step else f"delivered to {member.name}"
         return self._change(message, status="done", note=note, needs_user=False, text="", reply="")
 
-    def _fail(self, message: Message, cause: str) -> Message:
-        """What was typed stays open, to be tried again at the next event; the rest is given up."""
-        if message.status == "held":
+    def _fail(self, message: Message, error: Exception) -> Message:
+        """The message stays open and is tried again, unless there is nothing left to send."""
+        cause = str(error)
+        if message.status == "held" and isinstance(error, Refused):
             return self._drop(message, cause)
+        self._look_again(RETRY_AFTER_S)
         status = "unconfirmed" if message.status == "typed" else message.status
         return self._change(message, status=status, note=cause, needs_user=True)
 
@@ -209,8 +219,13 @@ class Courier:
 
     def _look_again_at_first(self, pane: Pane | None) -> None:
         """The user may have pressed Enter on it, and the store trails the pane."""
-        if pane and time.time() - pane.state_since < TURN_START_LAG_S:
+        if pane and _since(pane.state_since) < TURN_START_LAG_S:
             self._look_again(STORE_LAG_S)
+
+
+def _since(*moments: float) -> float:
+    """Seconds since the latest. One in the future, before the clock was set back, is long past."""
+    return min(abs(time.time() - moment) for moment in moments)
 
 
 def _keystrokes(member: Member, message: Message) -> str:
@@ -237,7 +252,7 @@ def _arrived_without_proof(
     member: Member, message: Message, pane: Pane | None, began: bool
 ) -> bool:
     if _is_slash_command(message):
-        return began or time.time() > message.typed_at + TURN_START_LAG_S
+        return began or _since(message.typed_at) > TURN_START_LAG_S
     if store_of(member) or PURPOSES[message.purpose].needs_proof:
         return False
     return began or bool(message.send_now and pane and pane.state == "unknown")
@@ -251,7 +266,7 @@ def _doubt(member: Member, message: Message, pane: Pane | None, began: bool) -> 
         return f"was typed, but {member.name} has no store to find it in: confirm that it arrived"
     if pane.state in ("working", "waiting"):
         return ""
-    if time.time() < max(message.typed_at, pane.state_since) + UNCONFIRMED_AFTER_S:
+    if _since(message.typed_at, pane.state_since) < UNCONFIRMED_AFTER_S:
         return ""
     if began:
         return f"was typed, but is not in the store of {member.name}"

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from flows.members import opened_mark, project_of
 from flows.tasks import recording
 from flows.turns import close_turn, open_turn
+from state.errors import WipdeckError
 from state.types.workspace import Member
 
 log = logging.getLogger("keeper")
@@ -44,5 +45,7 @@ def turn_ended(member: Member) -> None:
 def _logged(duty: str) -> Iterator[None]:
     try:
         yield
+    except (WipdeckError, OSError) as error:
+        log.error("%s failed: %s", duty, error)
     except Exception:
         log.exception("%s failed", duty)

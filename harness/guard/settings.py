@@ -17,6 +17,7 @@ from state import config
 from state.errors import WipdeckError
 from state.files import locked, read_text, write_atomic
 from state.paths import config_dir
+from state.toml import parse_toml
 from state.types.project import Project
 from state.types.text import nearest
 
@@ -216,8 +217,8 @@ def _read(path: Path, shape: type[Shape]) -> Shape:
 
 def _decode(path: Path, text: str, shape: type[Shape]) -> Shape:
     try:
-        return msgspec.convert(tomllib.loads(text), shape)
-    except (tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
+        return msgspec.convert(parse_toml(text), shape)
+    except ValueError as error:
         message = str(error).replace("`$.", "`")
         if unknown := re.search(r"unknown field `(\w+)`", message):
             owner = UserProgram if "programs[" in message else GuardSettings

@@ -6,6 +6,7 @@ import signal
 import socket
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 from harness.host.address import LOCK, LOG, SOCKET, STATUS_VARIABLE, host_folder
@@ -34,7 +35,8 @@ def main() -> None:
     listener.listen(128)
     if os.fork():
         os._exit(0)
-    os.write(lock, str(os.getpid()).encode())
+    with suppress(OSError):  # it is only a note, and a full disk must not keep panes from starting
+        os.write(lock, str(os.getpid()).encode())
     _forget_starter()
 
     from harness.host.daemon import serve

@@ -1,5 +1,6 @@
 """Every pane and every client, and whose size, colours and SSH agent the panes have."""
 
+import asyncio
 from collections.abc import Callable
 from pathlib import Path
 
@@ -34,6 +35,7 @@ class Deck:
         self.clients: list[Client] = []
         self.agent = AgentLink(folder)
         self._present: list[Client] = []  # those with a user; the one last typed in comes first
+        self._closing: dict[str, asyncio.Task[None]] = {}
         self._colours = Colours()
         self._folder = folder
         self._on_change = on_change
@@ -59,9 +61,13 @@ class Deck:
             raise WipdeckError(f"a pane named {name!r} is already open; pick another name")
 
     async def close(self, id: str) -> None:
+        """Returns once the program has ended, whoever asked first."""
         if pane := self.panes.pop(id, None):
             self.tell(PaneClosed(id))
-            await pane.close()
+            self._closing[id] = asyncio.create_task(pane.close())
+        if closing := self._closing.get(id):
+            await closing
+            self._closing.pop(id, None)
             self._on_change()
 
     def tell(self, event: Event) -> None:

@@ -1,3 +1,4 @@
+import resource
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 
@@ -55,3 +56,24 @@ def test_corrupt_records_are_named_and_left_alone():
     with pytest.raises(WipdeckError, match=r"records\.db"):
         NOTES.all()
     assert records_path().read_bytes() == b"not a database" * 100
+
+
+def test_a_commit_that_fails_is_one_line_and_leaves_the_records_usable():
+    NOTES.put("a", "1", Note("kept"))
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (1 << 18, limits[1]))
+    try:
+        with pytest.raises(WipdeckError, match="cannot use"), transaction():
+            NOTES.put("a", "2", Note("x" * (1 << 19)))
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    NOTES.update("a", "1", count=1)
+    assert NOTES.all() == [Note("kept", 1)]
+
+
+def test_a_damaged_row_is_named():
+    NOTES.put("a", "1", Note("whole"))
+    with sqlite3.connect(records_path()) as connection:
+        connection.execute("UPDATE records SET body = '{'")
+    with pytest.raises(WipdeckError, match="damaged note"):
+        NOTES.all()

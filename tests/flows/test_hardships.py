@@ -1,0 +1,97 @@
+"""Passing trouble costs no message, and leaves no pane behind."""
+
+import time
+
+import pytest
+from msgspec.structs import replace
+
+from flows.delivery import MESSAGES, record
+from flows.hosting import announce, live_panes
+from flows.members import MEMBERS, find_member
+from state.project import find_project
+from tests.support.fake_agent import add_fake_agent
+from tests.support.waiting import wait_until
+
+
+def fake_member(sandbox, habit="none"):
+    prompts = add_fake_agent(sandbox, habit)
+    sandbox.run("pane", "new", "--harness", "fake")
+    sandbox.run("pane", "wait", "fake", "--until", "idle", "--timeout", 60)
+    return find_member(find_project(), "fake"), prompts
+
+
+def latest(message):
+    return MESSAGES.get(message.project, message.id)
+
+
+def test_a_message_outlasts_a_broken_config_and_then_goes_in_by_itself(sandbox):
+    member, prompts = fake_member(sandbox)
+    config = sandbox.home / ".config/wipdeck/config.toml"
+    good = config.read_text()
+    config.write_text(f"{good}half = ")
+    message = record(member, "keep me")
+    announce(member.project)
+    wait_until(lambda: "config.toml" in latest(message).note)
+    config.write_text(good)
+    assert wait_until(prompts) == ["keep me"]
+
+
+def test_a_clock_that_is_set_back_does_not_keep_a_message_in_doubt(sandbox, standin):
+    pane = standin.subtask("child")
+    member = standin.member("child")
+    sandbox.run("pane", "send", "child", "--keys", "draft")
+    message = record(member, "/clear")
+    typed = {"status": "typed", "pid": pane["pid"], "turns_started": 99}
+    MESSAGES.put(member.project, message.id, replace(message, typed_at=time.time() + 3600, **typed))
+    announce(member.project)
+    wait_until(lambda: latest(message).status == "done")
+
+
+def test_a_pane_ends_even_if_whoever_closed_it_died_halfway(sandbox):
+    sandbox.run("pane", "new", "--name", "one", "--", "cat")
+    member = find_member(find_project(), "one")
+    MEMBERS.update(member.project, member.id, closed=True)
+    announce(member.project)
+    wait_until(lambda: not live_panes())
+    sandbox.run("pane", "new", "--name", "one", "--", "cat")
+
+
+def test_a_reply_is_kept_while_its_project_is_gone(sandbox, standin):
+    standin.subtask("child")
+    member = standin.member("child")
+    away = sandbox.project.rename(sandbox.folder / "away")
+    message = record(member, "Reply with your handoff", "complete")
+    announce(member.project)
+    wait_until(lambda: "does not exist" in latest(message).note and latest(message).reply)
+    away.rename(sandbox.project)
+    wait_until(lambda: latest(message).status == "done")
+    assert len(sandbox.json("handoff", "list")) == 1
+
+
+def test_waiting_for_idle_sits_out_a_hold_that_passes(sandbox, monkeypatch):
+    from flows import panes
+
+    member, prompts = fake_member(sandbox)
+    sandbox.run("pane", "send", "fake", "--keys", "draft")
+    message = record(member, "next")
+    announce(member.project)
+    wait_until(lambda: latest(message).needs_user)
+    assert panes.wait_for_state(member, ["idle"], 60).state == "idle"
+
+    monkeypatch.setattr(panes, "PASSING_HOLD_S", 600)
+    with pytest.raises(panes.Refused, match="timed out"):
+        panes.wait_for_state(member, ["idle"], 0.1)
+    assert prompts() == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["a." * 50_000 + "a = 1", "a = {" + '"a".' * 50_000 + "a = 1}", "a = " + "[" * 50_000]
+    + ["a = " + "9" * 50_000],
+    ids=["key", "inline key", "lists", "number"],
+)
+@pytest.mark.parametrize("words", ["roles", "guard check ls"])
+def test_a_config_past_its_limits_is_named_in_one_line(sandbox, text, words):
+    sandbox.configure(text)
+    done = sandbox.run(*words.split(), code=None)
+    assert "config.toml" in (said := done.stdout + done.stderr) and said.count("\n") == 1
