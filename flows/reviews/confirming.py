@@ -1,4 +1,4 @@
-"""The filter of `vet`: a finding is kept only with a concrete case and a line of code that exists."""
+"""The filter of `vet`: a finding needs a concrete case, and a line of code that exists."""
 
 import re
 from collections.abc import Callable, Sequence

@@ -153,7 +153,9 @@ def _hear(run: Run, key: str, prompt: str, directory: str) -> list[Seat]:
     models = run.step(f"{key}/seats", "", lambda: Team(run.project).models_for(role), list[Model])
     question = shaped(Question(role=role.name, prompt=prompt, directory=directory), Ballot)
     keys = [f"{key}/seat/{number}" for number in range(len(models))]
-    seats = run.together(partial(_seat, run, *each, question) for each in zip(keys, models))
+    seats = run.together(
+        partial(_seat, run, *each, question) for each in zip(keys, models, strict=True)
+    )
     if all(each.error for each in seats):
         for each in keys:
             STEPS.delete(run.id, each)  # so that resuming asks them again

@@ -19,6 +19,7 @@ _PLACE = re.compile(
     r"|(?P<bare>[^\s:`]+)(?::L?|(?<=#)L)(?P<c>\d{1,9})(?:[-–]L?(?P<d>\d{1,9}))?(?:[,:]\d+)*"
     r"|(?P<file>[\w./-]*[./]\w+)(?=:?\s|$)"
 )
+_BOLD = re.compile(r"(`[^`]*`)|(?<!\s)\*\*|\*\*(?!\s)")
 _DECORATION = re.compile(r"^(?:[-*+•]\s+|#+\s+)+")
 
 
@@ -73,7 +74,7 @@ def leading_place(text: str) -> tuple[Place, str]:
 def plain_lines(reply: str) -> Iterator[str]:
     """Less the bullets, headings and bold that models put around a format."""
     for line in reply.removeprefix("\ufeff").splitlines():
-        yield _DECORATION.sub("", line.strip()).replace("**", "", 4 * ("**" in line[:24])).strip()
+        yield _BOLD.sub(r"\1", _DECORATION.sub("", line.strip())).strip()
 
 
 def sentence(text: str) -> str:

@@ -23,6 +23,7 @@ from tests.reviews.support import (
     SYNTHESIS,
     changed_shop,
     comments,
+    team,
 )
 from tests.runs.support import new_run
 from tests.support.waiting import wait_until
@@ -138,8 +139,6 @@ def test_the_seats_sit_at_once_and_one_that_fails_is_reported(sandbox, models, m
 
 
 def test_a_question_needs_no_repository_and_a_missing_score_is_asked_for_once(sandbox):
-    from tests.reviews.support import team
-
     models = team(sandbox)
     models.on(AGAIN, "Score: 6/10", model="opus")
     models.on("", "Keep them in one table, I say.")

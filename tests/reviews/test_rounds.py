@@ -7,7 +7,7 @@ import pytest
 from flows.comments import COMMENTS, edit_comment
 from flows.reviews.rounds import Request
 from flows.runs.control import answer, create_run, drive
-from flows.runs.journal import find_run
+from flows.runs.journal import RUNS, find_run
 from state.errors import WipdeckError
 from state.project import find_project
 from state.types.runs import Decision
@@ -227,7 +227,5 @@ def test_a_task_gives_the_intent_and_keeps_the_review(models):
     ],
 )
 def test_bad_input_starts_no_run(sandbox, models, words, cause):
-    from flows.runs.journal import RUNS
-
     assert cause in sandbox.run(*words, code=2).stderr
     assert not RUNS.all()

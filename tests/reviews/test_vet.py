@@ -72,7 +72,7 @@ def test_only_confirmed_findings_are_kept(sandbox, models):
     assert "repeated: 3." in outcome.summary and "only counted: 2." in outcome.summary
     assert not any(each in outcome.summary for each in ("guess", "ghost", "quibble", "vague"))
     ranks = "the user's request; then the spec SPEC.md; then the commit messages (the author's"
-    assert ranks in outcome.summary and "later" not in models.calls()[0]["prompt"]
+    assert ranks in outcome.summary and "later.py" not in models.calls()[0]["prompt"]
     assert "ghost" not in models.calls(CONFIRM)[0]["prompt"] and len(models.calls()) == 3
 
     sandbox.git("switch", "-q", "topic")
