@@ -3,6 +3,8 @@
 import json
 import re
 import textwrap
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -53,13 +55,28 @@ def with_entry(path: Path, text: str, key: Key, value: Any) -> str:
         return text
     while value is None and key[1:] and len(entries_at(path, text, key[:-1])) == 1:
         key = key[:-1]
+    expected = _changed(entries_at(path, text, ()), key, value)
     if path.suffix == ".toml":
-        return _with_toml(text, key, value)
-    text = text if text.strip() else "{}\n"
-    return _with_json(text, next(each for each in _tokens(text, 0)).start(), key, value)
+        # Among dotted keys, a new table would take in the keys that follow it.
+        attempts = [_with_toml(text, key, value, inline) for inline in (False, True)]
+    else:
+        text = text if text.strip() else "{}\n"
+        attempts = [_with_json(text, next(_tokens(text, 0)).start(), key, value)]
+    for attempt in attempts:
+        with suppress(WipdeckError):
+            if entries_at(path, attempt, ()) == expected:
+                return attempt
+    raise WipdeckError(f"{path}: `{'.'.join(key)}` cannot be changed without harm to the rest")
 
 
-def _with_toml(text: str, key: Key, value: Any) -> str:
+def _changed(table: dict[str, Any], key: Key, value: Any) -> dict[str, Any]:
+    if key[1:]:
+        return table | {key[0]: _changed(table.get(key[0], {}), key[1:], value)}
+    others = {name: each for name, each in table.items() if name != key[0]}
+    return others if value is None else others | {key[0]: value}
+
+
+def _with_toml(text: str, key: Key, value: Any, inline: bool) -> str:
     import tomlkit
 
     document = tomlkit.parse(text)
@@ -68,6 +85,9 @@ def _with_toml(text: str, key: Key, value: Any) -> str:
         table, key = table[key[0]], key[1:]
     if value is None:
         del table[key[0]]
+    elif inline:
+        table[key[0]] = entry = tomlkit.inline_table()
+        entry.update(_nested(key[1:], value))
     else:
         table[key[0]] = _nested(key[1:], value)
     return (tomlkit.dumps(document).rstrip("\n") + "\n").lstrip("\n")
@@ -94,19 +114,18 @@ def _with_json(text: str, opening: int, key: Key, value: Any) -> str:
 
 def _without(text: str, member: _Member, members: list[_Member]) -> str:
     start = member.start
-    if not (line := text[text.rfind("\n", 0, start) + 1 : start]).strip():
-        before = text[: start - len(line) - 1]
+    line_break = text.rfind("\n", 0, start)
+    if not text[line_break + 1 : start].strip():
         # The line break stays if it ends a comment that would swallow what follows.
-        start -= len(line) + ("//" not in before.rpartition("\n")[2] or _ends_line(text, member))
+        comments = (each for each in _TOKEN.finditer(text, 0, start) if each[0][:2] == "//")
+        follows_comment = any(each.end() == line_break for each in comments)
+        ends_line = text.startswith(("\n", ",\n"), member.end)
+        start = line_break + (follows_comment and not ends_line)
     if member.comma is not None:
         return text[:start] + text[member.end : member.comma] + text[member.comma + 1 :]
     if len(members) > 1 and (comma := members[-2].comma):
         return text[:comma] + text[comma + 1 : start] + text[member.end :]
     return text[:start] + text[member.end :]
-
-
-def _ends_line(text: str, member: _Member) -> bool:
-    return text.startswith(("\n", ",\n"), member.end)
 
 
 def _members(text: str, opening: int) -> tuple[list[_Member], int]:
@@ -130,8 +149,8 @@ def _members(text: str, opening: int) -> tuple[list[_Member], int]:
     raise WipdeckError("a JSON object was expected")
 
 
-def _tokens(text: str, start: int) -> list[re.Match[str]]:
-    return [each for each in _TOKEN.finditer(text, start) if each[0][0] != "/"]
+def _tokens(text: str, start: int) -> Iterator[re.Match[str]]:
+    return (each for each in _TOKEN.finditer(text, start) if each[0][0] != "/")
 
 
 def _indent_at(text: str, position: int) -> str:

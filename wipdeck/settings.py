@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
+import flows.babysit.watching
 import flows.changes.upkeep
 import flows.commit
 import flows.machines
@@ -33,6 +34,7 @@ SHAPES: tuple[type[Struct], ...] = (
     flows.commit.Settings,
     flows.changes.upkeep.Settings,
     flows.worktrees.creating.Settings,
+    flows.babysit.watching.Settings,
     flows.machines.MachineSettings,
     state.plans.location.PlansSettings,
     state.plans.vault.VaultSettings,

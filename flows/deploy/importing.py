@@ -1,9 +1,11 @@
 """Taking what the user has in a harness into the folder that is deployed."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import msgspec
 from msgspec import Struct
@@ -42,52 +44,47 @@ def find(harness: str, home: Home) -> Found:
     found = Found(harness, Bundle())
     bundle = found.bundle
     ours = {each.item for each in all_owned().values() if each.harness == harness}
+    if not home.takes_commands:
+        ours |= {item.replace("command", "skill", 1) for item in ours if item.startswith("command")}
 
-    @contextmanager
-    def noting(what: object) -> Iterator[None]:
-        try:
-            yield
-        except (WipdeckError, OSError) as error:
-            found.notes.append(redacted(f"{what} is left out: {error}"))
-
-    def new(kind: str, paths: list[Path]) -> Iterator[tuple[str, Path]]:
-        for path in paths:
-            name = path.stem if path.is_file() else path.name
+    def take(kind: str, into: dict[str, Any], name: str, read: Callable[[], object]) -> None:
+        with _noting(found, f"the {kind} {name}"):
             if not NAME.fullmatch(name):
-                found.notes.append(f"{path} is left out: a name has only letters, digits, - and _")
-            elif f"{kind} {name}" not in ours and (
-                kind != "skill" or f"command {name}" not in ours
-            ):
-                yield name, path
+                raise WipdeckError("a name has only letters, digits, - and _")
+            if f"{kind} {name}" not in ours and name not in into:
+                into[name] = read()
 
-    with noting(home.rules):
+    with _noting(found, str(home.rules)):
         start, _, rest = home.rules_text().partition(BEGIN)
         bundle.rules = f"{start}{rest.partition(END)[2]}".strip()
-    for name, path in new("role", _paths(home, "agents", f"*{home.agent_suffix}")):
-        with noting(path):
-            bundle.roles.setdefault(name.casefold(), home.read_agent(path))
-    for name, path in new("command", _paths(home, "commands", "*.md")):
-        with noting(path):
-            bundle.commands.setdefault(name, _portable(read_text(path)))
-    for path in _paths(home, "commands", "*/"):
-        found.notes += [f"{path} is left out: it is a folder of commands"] * path.is_dir()
-    for name, path in new("skill", [f.parent for f in _paths(home, "skills", f"*/{SKILL_FILE}")]):
-        with noting(path):
-            bundle.skills.setdefault(name, read_skill(path))
-    with noting(home.servers_file):
+    for path in _paths(home, "agents", f"*{home.agent_suffix}"):
+        take("role", bundle.roles, path.stem.casefold(), partial(home.read_agent, path))
+    for path in _paths(home, "commands", "*.md"):
+        take("command", bundle.commands, path.stem, partial(_portable, path))
+    for path in filter(Path.is_dir, _paths(home, "commands", "*")):
+        found.notes.append(f"{path} is left out: it is a folder of commands")
+    for path in _paths(home, "skills", f"*/{SKILL_FILE}"):
+        take("skill", bundle.skills, path.parent.name, partial(read_skill, path.parent))
+    with _noting(found, str(home.servers_file)):
         for name, entry in home.servers().items():
-            with noting(f"the tool {name}"):
-                if f"tool {name}" not in ours:
-                    bundle.tools[name] = _server(name, entry, home, found.notes)
+            take("tool", bundle.tools, name, partial(_server, name, entry, home, found.notes))
     return found
+
+
+@contextmanager
+def _noting(found: Found, what: str) -> Iterator[None]:
+    try:
+        yield
+    except (WipdeckError, OSError) as error:
+        found.notes.append(redacted(f"{what} is left out: {error}"))
 
 
 def _paths(home: Home, kind: str, pattern: str) -> list[Path]:
     return [path for each in home.folders(kind) for path in sorted(each.glob(f"[!.]{pattern}"))]
 
 
-def _portable(command: str) -> str:
-    header, body = read_header(command)
+def _portable(path: Path) -> str:
+    header, body = read_header(command := read_text(path))
     kept = {key: value for key, value in header.items() if key not in _NOT_PORTABLE}
     return command if kept == header else with_header(kept, body)
 
@@ -174,12 +171,11 @@ def _append(folder: Path, rules: str, tools: dict[str, Server]) -> None:
 
 def adopt(harness: str, home: Home, bundle: Bundle) -> None:
     """Own each original that the folder now holds in full, so that a deploy may replace it."""
-    owned = all_owned()
     for piece in render(bundle, home):
         with suppress(WipdeckError, OSError):
             is_block = piece.slot.kind == "block"
             found = whole_text(piece.slot) if is_block else read_slot(piece.slot, "")
-            if found and found.content and piece.slot not in owned and _says_no_more(found, piece):
+            if found and found.content and _says_no_more(found, piece):
                 own(Owned(harness, piece.item, piece.slot, digest(found)))
 
 
@@ -188,7 +184,7 @@ def _says_no_more(found: File, piece: Piece) -> bool:
         return True
     theirs, ours = (each.content.decode(errors="replace") for each in (found, piece.value))
     if piece.slot.kind == "block":
-        ours = ours.removeprefix(BEGIN).removesuffix(END)
+        theirs, ours = (each.replace(BEGIN, "\n").replace(END, "\n") for each in (theirs, ours))
         return _paragraphs(theirs) <= _paragraphs(ours)
     if piece.item.startswith("skill"):
         return False

@@ -2,6 +2,7 @@
 
 import difflib
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -9,15 +10,17 @@ from msgspec import Struct
 
 from flows.deploy.ledger import Owned, all_owned, last_backup
 from flows.deploy.rendering import Piece, render
-from flows.deploy.slots import Slot, digest, read_slot
+from flows.deploy.slots import Slot, digest, read_slot, text_with
 from flows.deploy.source import Bundle, File, as_saved_on_unix
 from harness.home import Home
+from state.errors import WipdeckError
 from state.types.text import redacted
 
 MAX_DIFF_BYTES = 200_000
 
 # `edited`: wipdeck's, and changed by hand since. `yours`: never wipdeck's, and so left alone.
-Status = Literal["same", "add", "change", "remove", "edited", "yours"]
+Status = Literal["same", "add", "change", "remove", "edited", "yours", "unreadable"]
+LEFT_ALONE = ("yours", "unreadable")
 
 
 class Difference(Struct, frozen=True):
@@ -33,16 +36,18 @@ class Step(NamedTuple):
     status: Status
     found: File | None
     wanted: File | None
+    problem: str = ""
 
     def shown(self) -> Difference:
         path = self.after.slot.label
-        diff = _diff(path, self.found, self.wanted)
+        diff = self.problem or _diff(path, self.found, self.wanted)
         return Difference(self.after.harness, self.after.item, path, self.status, diff)
 
 
 def plan_deploy(bundle: Bundle, homes: dict[str, Home], source: Path | None) -> list[Step]:
     """Where homes share a file by a link, it is written once; where that is `source`, never."""
-    owned, steps = all_owned(), []
+    owned = all_owned()
+    steps: list[Step] = []
     seen: set[tuple[Path, tuple[str, ...]]] = set()
 
     def is_first(slot: Slot) -> bool:
@@ -54,7 +59,7 @@ def plan_deploy(bundle: Bundle, homes: dict[str, Home], source: Path | None) -> 
 
     for harness, home in homes.items():
         pieces = [each for each in render(bundle, home) if is_first(each.slot)]
-        steps += _steps(harness, pieces, owned, _words(bundle.rules) in _words(home.rules_text()))
+        steps += _steps(harness, pieces, owned, _has_rules(home, bundle.rules))
     for slot, record in owned.items():
         if record.harness in homes and is_first(slot):
             steps.append(_step(Owned(record.harness, record.item, slot, ""), record.digest, None))
@@ -90,7 +95,12 @@ def _steps(
 
 
 def _step(after: Owned, known: str, wanted: File | None) -> Step:
-    found = read_slot(after.slot, known)
+    try:
+        found = read_slot(after.slot, known)
+        if after.slot.kind == "entry" and digest(found) != digest(wanted):
+            text_with(after.slot, found, wanted)  # fails now, rather than half way through
+    except (WipdeckError, OSError) as error:
+        return Step(after, "unreadable", None, wanted, str(error))
     status: Status
     if digest(found) == digest(wanted):
         status = "same"
@@ -114,5 +124,8 @@ def _diff(path: str, found: File | None, wanted: File | None) -> str:
     return "\n".join(lines) or f"{path}: only a masked value, or the last line's end, differs"
 
 
-def _words(text: str) -> str:
-    return " ".join(text.split())
+def _has_rules(home: Home, rules: str) -> bool:
+    """Whether it reads them already, as from a file that its own imports."""
+    with suppress(WipdeckError, OSError):
+        return " ".join(rules.split()) in " ".join(home.rules_text().split())
+    return False

@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from flows.deploy.importing import Found, adopt, find, merge
 from flows.deploy.ledger import back_up, last_backup_folder, own
-from flows.deploy.planning import Difference, Step, plan_deploy, plan_undo
+from flows.deploy.planning import LEFT_ALONE, Difference, Step, plan_deploy, plan_undo
 from flows.deploy.slots import digest, write_slot
 from flows.deploy.source import Bundle, read_source
 from flows.machines import NOT_FOUND, SSH_FAILED, not_installed, ssh_command
@@ -79,7 +79,10 @@ def _carry_out(steps: list[Step], request: Request) -> Response:
             raise Refused("a file changed after the diff was shown, so nothing was written; retry")
         if not request.force and (edited := [e.path for e in differences if e.status == "edited"]):
             raise Refused(hand_edit_refusal(edited))
-        backup = _write([each for each in steps if each.status != "yours"], request)
+        if request.action == "undo":  # its backup must last until all of it is restored
+            for problem in filter(None, (each.problem for each in steps)):
+                raise WipdeckError(problem)
+        backup = _write([each for each in steps if each.status not in LEFT_ALONE], request)
     return Response(differences=differences, fingerprint=fingerprint, backup=backup)
 
 

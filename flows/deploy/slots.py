@@ -69,25 +69,31 @@ def read_slot(slot: Slot, owned: str) -> File | None:
     if slot.kind == "entry":
         entry = entries_at(Path(slot.path), text, slot.key[:-1]).get(slot.key[-1])
         return None if entry is None else entry_of(entry)
+    if digest(whole := whole_text(slot)) == owned:
+        return whole
     if block := _BLOCK.search(text):
         return File(block[0].encode())
     if BEGIN in text or END in text:
         raise WipdeckError(f"{slot.path} has only one of wipdeck's two marks; restore or delete it")
-    return whole if digest(whole := whole_text(slot)) == owned else None
+    return None
+
+
+def text_with(slot: Slot, old: File | None, new: File | None) -> str:
+    """The file that holds a block or an entry, once that is replaced."""
+    text = read_text(slot.file) if slot.file.exists() else ""
+    if slot.kind == "entry":
+        return with_entry(Path(slot.path), text, slot.key, new and json.loads(new.content))
+    return _with_block(text, *(each.content.decode() if each else "" for each in (old, new)))
 
 
 def write_slot(slot: Slot, old: File | None, new: File | None) -> None:
-    file = slot.file
+    """The rest of the file stays as it is, with its line endings. If nothing is left, it goes."""
     if slot.kind == "file":
-        return _write_file(file, new)
-    before = file.read_bytes() if file.exists() else b""
-    text = as_saved_on_unix(before).decode()
-    if slot.kind == "entry":
-        text = with_entry(Path(slot.path), text, slot.key, new and json.loads(new.content))
-    else:
-        text = _with_block(text, old and old.content.decode(), new and new.content.decode())
+        return _write_file(slot, new)
+    file, text = slot.file, text_with(slot, old, new)
     if "".join(text.split()) in ("", "{}") and not os.path.islink(slot.path):
         return file.unlink(missing_ok=True)
+    before = file.read_bytes() if file.exists() else b""
     content = text.replace("\n", "\r\n" if b"\r\n" in before else "\n").encode()
     if slot.kind == "entry" and not file.exists():  # an entry may hold a key
         file.parent.mkdir(parents=True, exist_ok=True)
@@ -95,18 +101,19 @@ def write_slot(slot: Slot, old: File | None, new: File | None) -> None:
     return write_atomic(file, _BOM * before.startswith(_BOM) + content)
 
 
-def _with_block(text: str, old: str | None, new: str | None) -> str:
-    if old is None:
+def _with_block(text: str, old: str, new: str) -> str:
+    if not old:
         return f"{text}\n{new}\n" if text else f"{new}\n"
     start, _, end = text.partition(old)
     return start + new + end if new else start.removesuffix("\n") + end.removeprefix("\n")
 
 
-def _write_file(file: Path, new: File | None) -> None:
+def _write_file(slot: Slot, new: File | None) -> None:
+    file = slot.file
     if new is None:
-        file.unlink(missing_ok=True)
-        with suppress(OSError):  # as far up as the folders are empty
-            os.removedirs(file.parent)
+        Path(slot.path).unlink(missing_ok=True)
+        with suppress(OSError):  # as far up as the folders are empty, and are no links
+            os.removedirs(Path(slot.path).parent)
         return
     write_atomic(file, new.content)
     mode = file.stat().st_mode

@@ -130,9 +130,7 @@ def equip(
 
 def _named(entries: dict[str, Entry], role: Role | None) -> dict[str, Entry]:
     names = {role.name, EVERY_ROLE} if role else set()
-    return {
-        name: each for name, each in entries.items() if names & {*map(str.casefold, each.roles)}
-    }
+    return {k: entries[k] for k in entries if names & {*map(str.casefold, entries[k].roles)}}
 
 
 def _listed(name: str, skill: Skill) -> str:

@@ -35,8 +35,8 @@ class _ClaudeLike(Home):
 
     def read_agent(self, path: Path) -> Agent:
         header, prompt = read_header(read_text(path))
-        edits = _WRITING_TOOLS.search(str(header.get("tools") or "edit"))
-        edits = edits and not _WRITING_TOOLS.search(str(header.get("disallowedTools")))
+        has_tools = _WRITING_TOOLS.search(str(header.get("tools") or "edit"))
+        edits = has_tools and not _WRITING_TOOLS.search(str(header.get("disallowedTools")))
         return Agent(str(header.get("description", "")), "edit" if edits else "read", prompt)
 
     def server_entry(self, server: Server) -> Json:

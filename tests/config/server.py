@@ -4,6 +4,7 @@ import json
 import os
 import sys
 from http.server import BaseHTTPRequestHandler
+from pathlib import Path
 
 
 def respond(request, key):
@@ -44,3 +45,5 @@ if __name__ == "__main__":
     for line in sys.stdin:
         if "id" in (request := json.loads(line)):
             print(respond(request, os.environ.get("INDEX_KEY")), flush=True)
+            if request["method"] == "tools/list":
+                Path.home().joinpath(f"listed-{os.environ.get('INDEX_KEY')}").touch()

@@ -8,6 +8,9 @@ from pathlib import Path
 
 import pytest
 
+from flows.delivery import enqueue
+from flows.members import find_member
+from state.project import find_project
 from tests.config.server import Handler
 from tests.config.support import SOURCE, put, source_of
 from tests.support.harnesses import NAMES, install, model  # noqa: F401
@@ -75,35 +78,27 @@ def test_a_pane_has_what_was_deployed_once_and_its_roles_tool(sandbox, model, na
         tools.index = {{command = {COMMAND}, env.INDEX_KEY = "s3cret-value", roles = ["fixer"]}}
     """)
     sandbox.run("config", "deploy", "--yes")
-    model.on("go and look", Mcp("look", {}, "index"))
+    model.on("Tidy up the loft now.", Mcp("look", {}, "index"))
 
-    def screen():
-        return sandbox.run("pane", "read", "x").stdout
+    def until(condition):
+        return wait_until(condition, 90, lambda: sandbox.run("pane", "read", "x").stdout)
 
-    def answered(prompt, results=0):
-        found = [each for each in model.requests(prompt) if len(each.results) >= results]
-        return found and found[-1]
-
-    sandbox.run("subtask", "new", "x", "--role", "fixer", "--prompt", "go and look")
-    request = wait_until(lambda: answered("go and look", 1), 90, screen)
+    sandbox.run("subtask", "new", "x", "--role", "fixer", "--prompt", "say hello")
+    request = until(lambda: [each for each in model.requests("say hello") if each.tools])[-1]
     everything = json.dumps(request.body)
-    assert "looked with s3cret-value" in request.results[0]
     assert request.text.count("Mind the otter.") == 1
-    assert "Ties a bowline" in everything and "You have these skills" not in everything
+    assert "knots" in everything and "You have these skills" not in everything
     assert "Scouts: far ahead" in everything
-    assert (
-        "shared_look" in everything
-        or "shared__look" in everything
-        or name in ("codex", "opencode2")
-    )
     assert "The user's own instructions" in request.text
-    wait_until((sandbox.home / "own-hook-ran").exists, 90, screen)
+    for mark in ("own-hook-ran", "listed-deployed", "listed-s3cret-value"):
+        until((sandbox.home / mark).exists)
 
-    if name == "codex":
-        assert "Tidies the shed" in everything
-    else:
-        sandbox.run("pane", "send", "x", "/tidy the loft", code=None)
-        wait_until(lambda: "Tidy up the loft now." in model.requests()[-1].text, 90, screen)
+    # Codex has no commands of the user's, and is given a skill instead.
+    assert name != "codex" or "tidy/SKILL.md" in everything
+    sandbox.run("pane", "wait", "x", "--until", "idle", "--timeout", 60)
+    typed = "Tidy up the loft now." if name == "codex" else "/tidy the loft"
+    enqueue(find_member(find_project(), "x"), typed)
+    until(lambda: "looked with s3cret-value" in str(model.requests()[-1].results))
     ours = (sandbox.home / ".local/state/wipdeck").rglob("*")
     assert not [f for f in ours if f.is_file() and b"s3cret-value" in f.read_bytes()]
     sandbox.run("config", "drift")

@@ -30,6 +30,7 @@ _MEANINGS = {
     "remove": "no longer in the source",
     "edited": "edited by hand",
     "yours": "your own; left alone",
+    "unreadable": "cannot be read; left alone",
 }
 
 
@@ -93,7 +94,8 @@ def import_config(call: Call) -> Result:
     example="--host box",
 )
 def deploy(call: Call) -> Result:
-    """Write one folder's rules, roles, commands, skills and tools into each harness's own config."""
+    """Write one folder's rules, roles, commands, skills and tools into each harness's home."""
+    from flows.deploy.planning import LEFT_ALONE
     from flows.deploy.site import Request, hand_edit_refusal, perform
     from flows.deploy.source import read_source
 
@@ -107,7 +109,8 @@ def deploy(call: Call) -> Result:
         bundle = read_source(folder)
         request = replace(request, action="deploy", harnesses=tuple(call.harness), bundle=bundle)
     plan = perform(request, folder, call.host)
-    changes = [each for each in plan.differences if each.status != "yours"]
+    changes = [each for each in plan.differences if each.status not in LEFT_ALONE]
+    problems = _warn_of_unreadable(plan.differences)
     data = {"differences": plan.differences, "written": False, "backup": ""}
     shown = _report(plan.differences, diffs=changes)
     if call.dry_run:
@@ -122,7 +125,7 @@ def deploy(call: Call) -> Result:
     undo = f"wipdeck config deploy --undo{f' --host {call.host}' if call.host else ''}"
     kept = f" What was there is in {done.backup}; `{undo}` restores it." * bool(done.backup)
     said = f"{'Undone' if call.undo else 'Deployed'}.{kept}" if changes else shown
-    return Result(data | {"written": bool(changes), "backup": done.backup}, said)
+    return Result(data | {"written": bool(changes), "backup": done.backup}, said, int(problems))
 
 
 @command("config drift", *PLACES, arg("--diff", action="store_true"), example="--diff")
@@ -134,6 +137,7 @@ def drift(call: Call) -> Result:
     folder = _folder(call)
     request = Request(action="deploy", harnesses=tuple(call.harness), bundle=read_source(folder))
     found = perform(request, folder, call.host).differences
+    _warn_of_unreadable(found)
     has_drifted = any(each.status != "yours" for each in found)
     return Result(found, _report(found, diffs=found if call.diff else []), int(has_drifted))
 
@@ -169,6 +173,12 @@ def _report(differences: "list[Difference]", diffs: "list[Difference]") -> str:
     rows = [[each.harness, each.item, each.path, _MEANINGS[each.status]] for each in differences]
     texts = [each.diff for each in diffs if each.diff]
     return "\n\n".join([*texts, table(rows, "The harnesses are up to date.")])
+
+
+def _warn_of_unreadable(differences: "list[Difference]") -> bool:
+    problems = [each.diff for each in differences if each.status == "unreadable"]
+    warn(list(dict.fromkeys(problems)))
+    return bool(problems)
 
 
 def _ask() -> None:

@@ -1,7 +1,9 @@
 """`wipdeck doctor`."""
 
-from flows.checkup import check_up
+from flows.checkup import Finding, check_up
+from flows.settings import Config
 from wipdeck.command import Call, Result, command
+from wipdeck.settings import SHAPES
 
 SIGNS = {"ok": "✓", "missing": "-", "warning": "!", "problem": "✗"}
 
@@ -10,6 +12,9 @@ SIGNS = {"ok": "✓", "missing": "-", "warning": "!", "problem": "✗"}
 def doctor(call: Call) -> Result:
     """Name the harnesses, versions and stores found, and the fix for whatever is missing."""
     findings = check_up(call.project)
+    named = {each.found for each in findings}
+    mistakes = [each for each in Config(call.project, SHAPES).problems if each not in named]
+    findings += [Finding("config", "problem", mistake) for mistake in mistakes]
     width = max(len(each.subject) for each in findings)
     lines = []
     for each in findings:

@@ -1,0 +1,220 @@
+"""`config import`, `deploy` and `drift`, on files as users keep them."""
+
+import json
+import os
+import tomllib
+
+import pytest
+
+from flows.deploy.site import Request, perform
+from flows.deploy.source import read_source
+from state.errors import Refused
+from tests.config.support import SKILL, SOURCE, homes_of, put, source_of
+
+TOKEN = "ghp_abcdef1234567890abcdef"
+OWN = {
+    ".claude/CLAUDE.md": b"\xef\xbb\xbfMy own rule.\r\n",
+    ".claude.json": f'{{\n  "primaryApiKey": "{TOKEN}"\n}}',
+    ".codex/config.toml": "# mine\nmodel = 'x'\n",
+    ".config/opencode/opencode.jsonc": '{\n  // mine\n  "mcp": {\n    "own": {"type": "local"}\n  }\n}',
+    ".omp/agent/commands/own.md": "Mine\n",
+}
+
+
+@pytest.fixture
+def source(sandbox):
+    put(sandbox.home, OWN)
+    put(source_of(sandbox), SOURCE)
+    sandbox.configure('[tools.index]\ncommand = ["index", "--mcp"]\nenv.KEY = "${KEY}"')
+    return source_of(sandbox)
+
+
+def statuses(sandbox, code=1):
+    return {
+        (d["harness"], d["item"]): d["status"] for d in sandbox.json("config", "drift", code=code)
+    }
+
+
+def test_a_deploy_is_shown_first_leaves_the_rest_and_can_be_undone(sandbox, source):
+    before = homes_of(sandbox)
+    assert "+Mind the otter." in sandbox.run("config", "deploy", code=3).stdout
+    assert homes_of(sandbox) == before
+
+    sandbox.run("config", "deploy", "--yes")
+    first = homes_of(sandbox)
+    assert first[".claude/CLAUDE.md"].startswith(OWN[".claude/CLAUDE.md"])
+    assert b"\r\nMind the otter.\r\n" in first[".claude/CLAUDE.md"]
+    assert b"// mine" in first[".config/opencode/opencode.jsonc"]
+    assert tomllib.loads(first[".codex/config.toml"].decode())["mcp_servers"] == {
+        "index": {"command": "index", "args": ["--mcp"], "env_vars": ["KEY"]}
+    }
+    assert statuses(sandbox, code=0) == {}
+
+    (source / "commands/tidy.md").unlink()
+    put(source, {"rules.md": "Mind the heron."})
+    found = statuses(sandbox)
+    assert (found["codex", "command tidy"], found["omp", "rules"]) == ("remove", "change")
+    sandbox.run("config", "deploy", "--yes")
+    assert not (sandbox.home / ".codex/skills/tidy").exists()
+
+    sandbox.run("config", "deploy", "--undo", "--yes")
+    assert homes_of(sandbox) == first
+    # What the harness itself has written since is not taken back.
+    put(sandbox.home, {".claude.json": first[".claude.json"].replace(b"ghp_", b"new_")})
+    sandbox.run("config", "deploy", "--undo", "--yes")
+    assert homes_of(sandbox) == before | {
+        ".claude.json": before[".claude.json"].replace(b"ghp_", b"new_")
+    }
+    assert "no deploy to undo" in sandbox.run("config", "deploy", "--undo", code=2).stderr
+
+
+def test_a_terminal_is_asked(sandbox, source):
+    terminal = sandbox.terminal("config", "deploy", "--harness", "omp")
+    terminal.wait_for("Write these changes?")
+    terminal.send("y\r")
+    terminal.wait_for("Deployed.")
+    assert (sandbox.home / ".omp/agent/agents/scout.md").exists()
+    assert not (sandbox.home / ".claude/agents").exists()
+
+
+def test_a_hand_edit_stops_everything_until_forced_and_is_then_backed_up(sandbox, source):
+    sandbox.run("config", "deploy", "--yes")
+    put(sandbox.home, {".claude/agents/scout.md": "By hand"})
+    put(source, {"rules.md": "Mind the heron."})
+    edited = homes_of(sandbox)
+    for words in ([], ["--undo"]):
+        said = sandbox.run("config", "deploy", "--yes", *words, code=1).stderr
+        assert "~/.claude/agents/scout.md was edited by hand" in said
+    assert homes_of(sandbox) == edited
+
+    sandbox.run("config", "deploy", "--yes", "--force")
+    assert b"You scout" in homes_of(sandbox)[".claude/agents/scout.md"]
+    sandbox.run("config", "deploy", "--yes", "--undo")
+    assert homes_of(sandbox) == edited
+    assert statuses(sandbox)["claude", "role scout"] == "edited"
+
+
+def test_only_the_diff_that_was_shown_is_written(sandbox, source):
+    bundle = read_source(source)
+    plan = perform(Request(action="deploy", bundle=bundle))
+    put(sandbox.home, {".claude/commands/tidy.md": "Made meanwhile"})
+    with pytest.raises(Refused, match="changed after the diff"):
+        perform(Request(action="deploy", bundle=bundle, approved=plan.fingerprint))
+
+
+def test_what_is_the_users_or_broken_is_left_alone_and_the_rest_is_written(sandbox, source):
+    theirs = {".claude/skills/knots/SKILL.md": b"Mine", ".claude.json": b"{broken"}
+    put(sandbox.home, theirs)
+    put(source, {"skills/knots/more.md": "More"})
+    done = sandbox.run("config", "deploy", "--yes", "--force", code=1)
+    assert ".claude.json is not a JSON object" in done.stderr
+    files = homes_of(sandbox)
+    assert theirs.items() <= files.items() and ".claude/skills/knots/more.md" not in files
+    assert ".codex/skills/knots/more.md" in files
+    assert statuses(sandbox) == {
+        ("claude", "skill knots"): "yours",
+        ("claude", "tool index"): "unreadable",
+    }
+
+
+def test_links_stay_links_and_the_source_is_never_written(sandbox, source):
+    put(sandbox.home, {"dotfiles/AGENTS.md": "Shared.\n"})
+    links = {".codex/AGENTS.md": sandbox.home / "dotfiles/AGENTS.md"}
+    links[".omp/agent/AGENTS.md"] = links[".codex/AGENTS.md"]
+    links |= {
+        ".config/opencode/AGENTS.md": source / "rules.md",
+        ".claude/skills": source / "skills",
+    }
+    for name, target in links.items():
+        (sandbox.home / name).symlink_to(target)
+    sandbox.run("config", "deploy", "--yes")
+    assert all((sandbox.home / name).is_symlink() for name in links)
+    assert (sandbox.home / "dotfiles/AGENTS.md").read_text().count("otter") == 1
+    assert (source / "rules.md").read_text() == SOURCE["rules.md"]
+
+
+def test_a_folder_saved_on_windows_deploys_like_a_clean_one(sandbox, source):
+    clean = SOURCE | {"skills/knots/tie.sh": "#!/bin/sh\necho tied\n"}
+    put(source, clean)
+    (source / "skills/knots/tie.sh").chmod(0o755)
+    sandbox.run("config", "deploy", "--yes")
+    assert os.access(sandbox.home / ".codex/skills/knots/tie.sh", os.X_OK)
+    clean["config.toml"] = (source / "config.toml").read_text()
+    saved = {k: "\ufeff" * (k[-2:] != "sh") + v.replace("\n", "\r\n") for k, v in clean.items()}
+    put(source, saved)
+    assert statuses(sandbox, code=0) == {}
+
+
+@pytest.mark.parametrize(
+    ("files", "cause"),
+    [
+        ({"roles/x.md": "---\nacess: read\n---\nX"}, "x.md: unknown key `acess`; did you mean"),
+        ({"config.toml": "tools.a.roles = []"}, "`tools.a`: give either `command` or `url`"),
+        ({"config.toml": "skills.gone = {}"}, "the skill gone cannot be read"),
+        ({"commands/a b.md": "X"}, "rename 'a b'"),
+        ({"skills/knots/big": b"x" * (11 << 20)}, "over the limit of 10 MB"),
+    ],
+    ids=["role", "tool", "skill", "name", "size"],
+)
+def test_a_broken_source_writes_nothing(sandbox, source, files, cause):
+    put(source, files)
+    before = homes_of(sandbox)
+    assert cause in sandbox.run("config", "deploy", "--yes", code=2).stderr
+    assert homes_of(sandbox) == before
+
+
+def test_an_import_takes_no_key_and_a_deploy_then_replaces_only_what_it_holds_in_full(sandbox):
+    servers = {
+        "plain": {"type": "stdio", "command": "tilth", "args": ["--mcp"], "env": {}},
+        "hub": {"command": "hub", "env": {"HUB_TOKEN": TOKEN, "MODE": "fast"}},
+        "web": {
+            "type": "http",
+            "url": "https://x.test",
+            "headers": {"Authorization": f"Bearer {TOKEN}"},
+        },
+        "flag": {"command": "x", "args": ["--api-key", "hunter2"]},
+    }
+    originals = {
+        ".claude/CLAUDE.md": "Be brief.\n\nUse make.\n",
+        ".claude/agents/reviewer.md": "---\nname: reviewer\nmodel: opus\n---\nReview.\n",
+        ".claude/commands/tidy.md": SOURCE["commands/tidy.md"],
+        ".claude/skills/knots/SKILL.md": SKILL,
+        ".claude/skills/knots/.env": f"KEY={TOKEN}",
+        ".claude.json": json.dumps({"mcpServers": servers}),
+        ".codex/AGENTS.md": "Use  make.\r\n\r\nNever push.\r\n",
+        ".config/opencode/agent/spy.md": "---\npermission:\n  edit: deny\n---\nSpy.\n",
+    }
+    put(sandbox.home, originals)
+    before, source = homes_of(sandbox), sandbox.home / "dotfiles"
+    options = ("--folder", source)
+    sandbox.run("config", "import", "--dry-run", *options)
+    assert not source.exists()
+    said = sandbox.run("config", "import", *options).stdout
+    assert "set $HUB_TOKEN" in said and "the tool flag is left out" in said
+    assert (source / "rules.md").read_text() == "Be brief.\n\nUse make.\n\nNever push.\n"
+    bundle = read_source(source)
+    assert (bundle.roles["reviewer"].access, bundle.roles["spy"].access) == ("read", "read")
+    assert bundle.tools["hub"].env == {"HUB_TOKEN": "${HUB_TOKEN}", "MODE": "fast"}
+    assert bundle.tools["web"].headers == {"Authorization": "Bearer ${WEB_AUTHORIZATION}"}
+    assert sandbox.json("config", "import", *options)["added"] == []
+
+    put(source, {"rules.md": "Be kind.\n", "commands/tidy.md": "Tidier.\n"})
+    said += sandbox.run("config", "deploy", "--yes", *options).stdout
+    said += sandbox.run("config", "drift", "--diff", *options).stdout
+    files = homes_of(sandbox)
+    assert b"make" not in files[".claude/CLAUDE.md"] + files[".codex/AGENTS.md"]
+    assert files[".claude/commands/tidy.md"] == b"Tidier.\n"
+    assert files[".claude/agents/reviewer.md"] == before[".claude/agents/reviewer.md"]
+    assert json.loads(files[".claude.json"])["mcpServers"]["hub"] == servers["hub"]
+    written = [*source.rglob("*"), *(sandbox.home / ".local").rglob("*")]
+    assert not [f for f in written if f.is_file() and TOKEN.encode() in f.read_bytes()]
+    assert TOKEN not in said
+
+    sandbox.run("config", "deploy", "--undo", "--yes")
+    assert homes_of(sandbox)[".codex/AGENTS.md"] == before[".codex/AGENTS.md"]
+
+
+def test_an_agent_cannot_deploy(sandbox, source):
+    before = homes_of(sandbox)
+    sandbox.run("config", "deploy", "--yes", env={"WIPDECK_AGENT": "headless"}, code=3)
+    assert homes_of(sandbox) == before
