@@ -15,10 +15,10 @@ from flows.runs.checkouts import clean_checkout
 from flows.runs.run import Run
 from flows.shipping.workshop import Stopped, Workshop
 from state.config import load
-from state.errors import WipdeckError
+from state.errors import Refused, WipdeckError
 from state.git.checkout import Checkout, GitError
 from state.pulls.github import linked_issues, view_pull
-from state.pulls.remote import check_pushable, fetch_branch, remote_for
+from state.pulls.remote import check_pushable, fetch_branch, push_remote, remote_for, repository_of
 from state.types.project import Project
 from state.types.pulls import Pull
 from state.types.runs import Outcome
@@ -83,8 +83,9 @@ class Way(Struct, frozen=True):
 def _way_to(project: Project, pull: Pull) -> Way:
     checkout = Checkout(project)
     try:
-        repository = pull.head_repository if pull.from_fork else pull.repository
-        remote = remote_for(checkout, repository, exactly=pull.from_fork)
+        remote = (
+            _own_fork(checkout, pull) if pull.from_fork else remote_for(checkout, pull.repository)
+        )
         check_pushable(checkout, remote, pull.head_branch)
     except GitError:
         raise  # the remote is out of reach, which resuming may find mended
@@ -92,6 +93,14 @@ def _way_to(project: Project, pull: Pull) -> Way:
         return Way(obstacle=str(error))
     head = fetch_branch(checkout, remote, pull.head_branch)
     return Way(remote, head) if head else Way(obstacle=f"{remote} has no {pull.head_branch}")
+
+
+def _own_fork(checkout: Checkout, pull: Pull) -> str:
+    """Anybody else's holds code that the user's checks must not run."""
+    remote = push_remote(checkout)
+    if remote and "" != repository_of(checkout, remote).lower() == pull.head_repository.lower():
+        return remote
+    raise Refused("its branch is in somebody else's fork")
 
 
 def _workshop(run: Run, pull: Pull, head: str) -> Workshop:

@@ -25,9 +25,10 @@ def agree_on_checks(shop: Workshop) -> None:
         return
     found = run.step("checks/found", "", partial(proposed_checks, Path(shop.directory)), list[str])
     offer = "Its CI or Makefile has these:\n\n" + output_block("\n".join(found), len(found))
+    offer = offer if found else "Its CI and Makefile show none."
     query = Query(
         title="No checks are set. Which ones must pass?",
-        body=f"{offer if found else 'Its CI and Makefile show none.'}\n\nTo keep some: {_NO_CHECKS}",
+        body=f"{offer}\n\nTo keep some: {_NO_CHECKS}",
         approve="run these" if found else "end the run",
         changes="give your own, one to a line",
     )

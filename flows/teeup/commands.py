@@ -26,7 +26,7 @@ _RUNNER = re.compile(
     r"(?:\S+ )*?(?:\S*/)?(?:pytest|unittest|jest|vitest(?: run)?|mocha|rspec|phpunit|bats"
     r"|(?:go|cargo|npm|pnpm|yarn|bun|deno|mix|dotnet|swift) test|node --test)(?= |$)"
 )
-_TEST_NAME = re.compile(r"(?!.*(?<!\.)\.\.(?!\.))(?:\./)?[\w^][\w./:\[\]^$ -]*")
+_TEST_NAME = re.compile(r"\./\.\.\.|(?!.*/\.\.(?:/|$))(?:\./)?[\w^][\w./:\[\]^$ -]*")
 _HARMLESS = re.compile(r"--|-[qvxsk]{1,4}|-t|-run|-count=1|--(?:test|lib|exact|verbose|tb=\w+)")
 
 

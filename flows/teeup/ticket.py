@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from msgspec import Struct
 
-from flows.tasks.recording import artefact_text
+from flows.reviews.subject import stated_intent
 from state.errors import Refused, WipdeckError
 from state.trackers.finding import project_tracker
 from state.trackers.github import GH, GitHubTracker
@@ -32,10 +32,8 @@ def read_ticket(project: Project, given: str, *, anyway: bool) -> Ticket:
         raise WipdeckError(f"give a ticket's id, or a request of up to {MAX_BODY_BYTES:,} bytes")
     if (name := given.removeprefix(".wip/tasks/").partition("/")[0]) in task_ids(project):
         task = read_task(project, name)
-        text = artefact_text(project, task, task.description) if task.description else ""
-        return Ticket(
-            name=f"task {task.id}", text=text or task.label, title=task.label, task=task.id
-        )
+        text = "\n\n".join(each.text for each in stated_intent(project, "", task.id))
+        return Ticket(name=f"task {task.id}", text=text, title=task.label, task=task.id)
     tracker = project_tracker(project)
     if _is_listed(tracker, given):
         return _of_item(tracker, given, anyway)

@@ -27,10 +27,10 @@ def upstream_of(checkout: Checkout, branch: str, otherwise: str) -> tuple[str, s
     return remote, there or branch
 
 
-def remote_for(checkout: Checkout, repository: str, *, exactly: bool = False) -> str:
-    """The remote of OWNER/NAME. Unless `exactly`, one that is a mere folder will do."""
+def remote_for(checkout: Checkout, repository: str) -> str:
+    """The remote of OWNER/NAME. One that is a mere folder is taken for any."""
     known = {name: repository_of(checkout, name) for name in _remotes(checkout)}
-    for wanted in [*filter(None, [repository.lower()]), *[""] * (not exactly)]:
+    for wanted in (repository.lower(), ""):
         if name := next((name for name in known if known[name].lower() == wanted), None):
             return name
     raise WipdeckError(f"no remote here is {repository}; add it with `git remote add`")

@@ -129,12 +129,15 @@ def test_a_push_of_somebody_elses_is_built_on_and_never_overwritten(cart):
     ]
 
 
-def test_a_pull_request_from_the_default_branch_is_only_watched(cart):
+def test_a_pull_request_from_the_default_branch_or_a_fork_is_only_watched(cart):
     cart.pulls.git("branch", "release", "main")
     cart.push("main", {"cart.py": FIXED})
     fails_until(cart, "never")
     pull = cart.pulls.add("main", base="release")
     assert "never pushes to one" in cart.sandbox.json("babysit", pull.number, code=1)["summary"]
+    cart.pull.fork, cart.pulls.ci = "eve", lambda commit: [Job("test")]
+    cart.pull.comments.append(Said("Mend it"))
+    assert "somebody else's fork" in cart.sandbox.json("babysit", "1", code=1)["summary"]
     assert not cart.models.calls()
 
 
@@ -142,5 +145,6 @@ def test_bad_input_starts_no_run(cart):
     run = cart.sandbox.run
     assert "not a pull request's number" in run("babysit", "topic", code=2).stderr
     assert "Could not resolve" in run("babysit", "9", code=2).stderr
-    assert "gh auth login" in run("babysit", "1", code=2, env={"GH_TOKEN": ""}).stderr
+    cart.github.fail("PullRequestByNumber", 401, "Bad credentials")
+    assert "gh auth login" in run("babysit", "1", code=2).stderr
     assert cart.sandbox.json("run", "list") == []

@@ -83,7 +83,8 @@ def test_only_checks_and_their_runners_on_named_tests_run_unasked(sandbox):
 
 
 def test_published_words_close_and_summon_nothing():
-    text = "Closes #3, fixed: a/b#4. @bot merge\n/deploy\n`@cache`, a@b.example, /srv/x\n```\n@kept\n```"
+    text = "Closes #3, fixed: a/b#4. @bot merge\n/deploy\n"
+    text += "`@cache`, a@b.example, /srv/x\n```\n@kept\n```"
     assert inert(text) == (
         "Closes issue #3, fixed issue a/b#4. `@bot` merge\n`/deploy`\n"
         "`@cache`, a@b.example, /srv/x\n```\n@kept\n```"

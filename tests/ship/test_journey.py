@@ -46,7 +46,7 @@ def test_from_an_idea_to_a_green_pull_request(sandbox, model, github):  # noqa: 
     github.fail("AddBlockedBy", after=True)
     sandbox.run("run", "answer", run["run"], "approve", code=2)
     assert cart.resume(run)["outcome"] == "published"
-    links = [(each.parent, each.blockers) for each in github.issues.values()]
+    links = [(each.parent, sorted(each.blockers)) for each in github.issues.values()]
     assert links == [(None, []), (1, []), (1, [2]), (1, [2, 3])]
 
     def ci(commit):

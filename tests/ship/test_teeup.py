@@ -94,7 +94,7 @@ def test_a_test_that_was_weakened_proves_nothing(sandbox):
         ),
         (
             LEAN,
-            "## Must fix\n1. **It rounds** (`cart.py:L2`)\n   - Problem: 0.1\n\nVerdict: fix 1 first.",
+            "## Must fix\n1. **It rounds** (`cart.py:L2`)\n- Problem: 0.1\nVerdict: fix 1 first.",
         ),
     ],
     ids=["loop", "lean"],

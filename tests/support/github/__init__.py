@@ -17,7 +17,7 @@ from tests.support.github.pulls import Pulls
 from tests.support.github.server import HOST, REPOSITORY, GraphQLError, Server
 from tests.support.trackers import link_tool
 
-__all__ = ["HOST", "REPOSITORY", "GitHub", "GraphQLError", "github"]
+__all__ = ["HOST", "REPOSITORY", "GitHub", "GraphQLError", "connect", "github"]
 
 
 class GitHub(Server):
@@ -29,9 +29,8 @@ class GitHub(Server):
         self.answer(self.pulls)
 
 
-@pytest.fixture
-def github(sandbox, monkeypatch):
-    """Puts `gh` on PATH and points it at the fake, in the sandbox and in this process."""
+def connect(sandbox):
+    """A new fake, with `gh` on the sandbox's PATH and pointed at it."""
     link_tool(sandbox, "gh")
     fake = GitHub()
     config = sandbox.home / ".config/gh"
@@ -44,6 +43,13 @@ def github(sandbox, monkeypatch):
         "GH_TELEMETRY": "0",
         "GH_NO_UPDATE_NOTIFIER": "1",
     }
+    return fake
+
+
+@pytest.fixture
+def github(sandbox, monkeypatch):
+    """As `connect`, for this process too."""
+    fake = connect(sandbox)
     for name, value in sandbox.env.items():
         monkeypatch.setenv(name, value)
     yield fake

@@ -55,6 +55,7 @@ class Pull:
     base: str = "main"
     state: str = "OPEN"
     draft: bool = False
+    fork: str = ""  # its owner
     merge_state: str = ""  # by default, what git says
     decision: str | None = None
     comments: list[Said] = field(default_factory=list)
@@ -207,7 +208,8 @@ class Pulls(dict):
             "headRefName": pull.branch,
             "headRefOid": self._head(pull),
             "headRepository": {"name": NAME},
-            "headRepositoryOwner": {"login": OWNER},
+            "headRepositoryOwner": {"login": pull.fork or OWNER},
+            "isCrossRepository": bool(pull.fork),
             "baseRefName": pull.base,
             "baseRefOid": self.git("rev-parse", pull.base),
             "closingIssuesReferences": {"nodes": [{"url": self._issues[n].url} for n in closed]},
