@@ -1,4 +1,4 @@
-"""The plans commands and view on three years of files, `unslop`, and what injection costs."""
+"""The plans commands and view on three years of files, and `unslop`."""
 
 import json
 import time
