@@ -11,7 +11,8 @@ Status = Literal["added", "modified", "deleted", "renamed", "conflicted"]
 
 FILE_MODE, PROGRAM_MODE, LINK_MODE, SUBMODULE_MODE = "100644", "100755", "120000", "160000"
 
-HUNK_HEADER = re.compile(rb"^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@ ?(.*)$", re.MULTILINE)
+_SPAN = rb"(\d{1,9})(?:,(\d{1,9}))?"
+HUNK_HEADER = re.compile(rb"^@@ -%b \+%b @@ ?(.*)$" % (_SPAN, _SPAN), re.MULTILINE)
 _REPLACEMENT = re.compile(rb"(?<!-)(-+)(\++)")
 _FILE_HEADER = re.compile(r"^--- .*\n\+\+\+ (.*)\n(?=@@)", re.MULTILINE)
 
@@ -80,7 +81,9 @@ class FileDiff(Struct, frozen=True, kw_only=True):
                 old, new = hunk.old.start, hunk.new.start
                 lines.append(DiffLine(sign, old, new, hunk.heading))
             else:
-                lines.append(DiffLine(sign, old, new, raw[1:]))
+                # A patch from a store may have lost the blank before a line of context.
+                sign, text = (sign, raw[1:]) if sign in "+- " else (" ", raw)
+                lines.append(DiffLine(sign, old, new, text))
                 old += sign != "+"
                 new += sign != "-"
         return lines

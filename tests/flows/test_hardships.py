@@ -86,8 +86,12 @@ def test_waiting_for_idle_sits_out_a_hold_that_passes(sandbox, monkeypatch):
 
 @pytest.mark.parametrize(
     "text",
-    ["a." * 50_000 + "a = 1", "a = {" + '"a".' * 50_000 + "a = 1}", "a = " + "[" * 50_000]
-    + ["a = " + "9" * 50_000],
+    [
+        "a." * 50_000 + "a = 1",
+        "a = {" + '"a".' * 50_000 + "a = 1}",
+        "a = " + "[" * 50_000,
+        "a = " + "9" * 50_000,
+    ],
     ids=["key", "inline key", "lists", "number"],
 )
 @pytest.mark.parametrize("words", ["roles", "guard check ls"])

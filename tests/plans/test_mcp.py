@@ -212,3 +212,21 @@ def test_pages_join_up_to_the_whole_text(monkeypatch, text):
     while "[Page" in pages[-1]:
         pages.append(paging.page_of(text, len(pages) + 1))
     assert "".join(page.partition("\n[Page")[0] for page in pages) == text
+
+
+@pytest.mark.parametrize(
+    ("value", "cause"),
+    [
+        ("[" * 300 + "]" * 300, "nested"),
+        ('"\\ud83d"', "surrogate"),
+        ("9" * 5000, "digits"),
+        ('"' + "x" * (17 << 20) + '"', "16 MB"),
+    ],
+    ids=["nested", "surrogate", "number", "huge"],
+)
+def test_a_call_that_the_sdk_could_not_read_is_answered(value, cause):
+    params = f'{{"name": "context", "arguments": {{"a": {value}}}}}'
+    with Wire([WIPDECK, "mcp"]) as wire:
+        wire.shake_hands()
+        wire.write(f'{{"id": 3, "method": "tools/call", "params": {params}}}'.encode())
+        assert cause in wire.read()["error"]["message"]

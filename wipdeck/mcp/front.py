@@ -11,7 +11,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from wipdeck.mcp.greeting import greeting
-from wipdeck.mcp.wire import Json, decode, encode, request_id, to_client
+from wipdeck.mcp.wire import INVALID_REQUEST, Json, decode, encode, refusal, request_id, to_client
 
 if TYPE_CHECKING:
     from wipdeck.mcp.relay import Relay
@@ -33,6 +33,8 @@ def serve(*, workflow: bool, saved: str = "") -> None:
             result = greeting(method, params, listing, bool(handshake)) if is_request else None
             if result is not None:
                 to_client(encode(id=message["id"], result=result))
+            elif is_request and (why := refusal(line, message)):
+                to_client(encode(id=message["id"], error={"code": INVALID_REQUEST, "message": why}))
             elif relay or not method or "id" in message:
                 relay = relay or _relay(workflow)
                 relay.forward(line, message, handshake)
