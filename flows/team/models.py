@@ -128,7 +128,8 @@ class Team:
             hint = nearest(self.preset, self.presets)
             raise WipdeckError(f"`preset` in config names no preset: {self.preset!r}; {hint}")
         presets = self.settings.presets
-        chains = presets.get(DEFAULT, {}) | presets.get(self.preset, {})
+        layers = (presets.get(name, {}) for name in (DEFAULT, self.preset))
+        chains = {name.casefold(): chain for layer in layers for name, chain in layer.items()}
         stand_in = {"chain": DEFAULT, "review": "reviewer", "seats": "council"}[role.route]
         names = chains.get(role.name) or chains.get(stand_in) or []
         return [self.model(name) for name in ([names] if isinstance(names, str) else names)]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from state.errors import WipdeckError
 from state.trackers.tracker import listed_blockers, unmarked
-from state.types.markdown import blocks, front_matter_end, heading
+from state.types.markdown import blocks, front_matter_end, heading, uncommented
 from state.types.trackers import Item, ItemState
 
 _FIELD = re.compile(r"((?:[-*] )?[*_]*([A-Za-z][\w -]{0,20}?)[*_]* ?:[*_]*)(.*)")
@@ -43,6 +43,8 @@ class _Field(NamedTuple):
 
 
 def parse_ticket(path: Path, text: str) -> Item:
+    if not text.strip():
+        raise WipdeckError("its file is empty; give it a title")
     lines = text.split("\n")
     fields = list(_fields(lines))
     values = {each.key: each.value for each in reversed(fields)}
@@ -97,10 +99,10 @@ def _fields_in(lines: list[str], numbers: range) -> Iterator[_Field]:
     for number in numbers:
         found = _FIELD.match(lines[number])
         if found and (key := _KEYS.get(re.sub(r"[-_ ]", "", found[2].lower()))):
-            values, end = [found[3].strip()], number + 1
+            values, end = [uncommented(found[3])], number + 1
             for below in range(end, end if values[0] else numbers.stop):
                 if entry := _LIST_ENTRY.match(lines[below]):
-                    values.append(entry[1])
+                    values.append(uncommented(entry[1]))
                     end = below + 1
                 elif lines[below].strip() or key != "blocked_by" or values[1:]:
                     break

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 _FENCE = re.compile(r"\s*(`{3,}(?=[^`]*$)|~{3,})(.*)")
 _HEADING = re.compile(r" {0,3}(#{1,6})(?:[ \t]+(.*))?$")
 _ITEM = re.compile(r"(?:[-*+]|\d+[.)])[ \t]+")
+_COMMENT = re.compile(r"\s#\s")
 _FIELD = re.compile(r"([\w-]+)[ \t]*:(.*)")
 
 
@@ -71,6 +72,8 @@ def front_matter_end(lines: Sequence[str]) -> int:
         return 0
     closers = (n for n in range(first + 1, len(lines)) if lines[n].rstrip() in ("---", "..."))
     opening = next((line for line in lines[first + 1 :] if line.strip()), "")
+    if opening.startswith("#"):  # a comment, if fields follow it at once; else a heading
+        opening = next((line for line in lines[first + 1 :] if not line.startswith("#")), "")
     return next(closers, -1) + 1 if _FIELD.match(opening) else 0
 
 
@@ -81,6 +84,11 @@ def split_front_matter(text: str) -> tuple[dict[str, str], str]:
     fields = filter(None, map(_FIELD.match, lines[:end]))
     facts = {field[1].lower(): _unquoted(field[2].strip()) for field in fields}
     return facts, "\n".join(lines[end:]).lstrip("\n")
+
+
+def uncommented(value: str) -> str:
+    """A header's value less its comment. `#12` is no comment."""
+    return _unquoted(_COMMENT.split(value)[0].strip())
 
 
 def _unquoted(value: str) -> str:

@@ -53,7 +53,8 @@ def test_a_broken_role_is_named_and_hides_no_other(sandbox, header, cause):
     ScriptedModels(sandbox)
     user_file(sandbox, "roles/mine.md", f"---\n{header}\n---\nText")
     assert cause in (said := sandbox.run("ask", "mine", "Hi", code=2).stderr) and "mine.md" in said
-    assert len(sandbox.json("roles")) == 19
+    assert [each["name"] for each in sandbox.json("roles") if each["problem"]] == ["mine"]
+    assert sandbox.run("ask", "explorer", "Hi").stdout == "Done.\n"
 
 
 def test_rules_come_in_one_order_and_none_that_the_harness_reads_itself(sandbox):
@@ -124,3 +125,18 @@ def test_a_reload_never_holds_an_earlier_reload(sandbox, standin):
         standin.wait("child")
         assert standin.prompts("child")[-1].count("<transcript>") == 1
         assert "Remember 42" in standin.prompts("child")[-1]
+
+
+@pytest.mark.parametrize(
+    ("text", "problem"),
+    [
+        ("---\n# Mine\naccess: read  # for now\n---\n", ""),
+        ("---\naccess = read\n---\n", "its header needs"),
+        ("---\naccess: read\nBe brief.\n", "its header needs"),
+        ("---\ndescription: Mine\n  access: read\n---\n", "line 3 is not"),
+    ],
+)
+def test_a_header_that_takes_editing_away_is_never_passed_over(sandbox, text, problem):
+    user_file(sandbox, "roles/fixer.md", text)
+    role = all_roles(None)["fixer"]
+    assert problem in role.problem if problem else (role.access, role.problem) == ("read", "")

@@ -181,3 +181,15 @@ def test_a_status_may_stand_under_a_heading(sandbox):
     ticket(sandbox, "3-c", "# C\n\n## Status\n\nTodo\n")
     tickets().close("3", "Shipped")
     assert [item.state for item in tickets().items()] == ["closed", "open", "closed"]
+
+
+def test_a_header_may_have_comments_and_an_empty_file_is_no_work(sandbox):
+    ticket(sandbox, "1-a", "\n")
+    ticket(sandbox, "2-b", "---\n# Mine\nstatus: done # today\nblocked_by: #1 # soon\n---\n# B")
+    empty, done = tickets().items()
+    assert (empty.state, done.state, done.title, done.blockers) == (
+        "broken",
+        "closed",
+        "B",
+        ("1-a",),
+    )

@@ -1,5 +1,6 @@
 """Roles are Markdown files with a small header: built in, then the user's, then the project's."""
 
+import re
 from pathlib import Path
 from typing import Literal
 
@@ -12,13 +13,16 @@ from state.errors import WipdeckError
 from state.files import read_text
 from state.paths import config_dir
 from state.trust import PROJECT_FOLDER, is_trusted
-from state.types.markdown import split_front_matter
+from state.types.markdown import front_matter_end, split_front_matter, uncommented
 from state.types.project import Project
 from state.types.text import nearest
 
 # How a role's models are used: each in turn, the first outside the author's family, or all at once.
 Route = Literal["chain", "review", "seats"]
 HEADER_KEYS = ("description", "access", "route")
+
+_HEADER_LINE = re.compile(r"[\w-]+[ \t]*:.*|\s*(?:#.*|---|\.\.\.)?\s*")
+_EMPTY_HEADER = re.compile(r"\A\s*---\s*\n---\s")
 
 
 class Role(Struct, frozen=True, kw_only=True):
@@ -67,9 +71,22 @@ def _folders(project: Project | None) -> list[Path]:
     return folders
 
 
+def _split(path: Path) -> tuple[dict[str, str], str]:
+    """No line of a header is passed over: it may be the one that takes the right to edit away."""
+    text = read_text(path)
+    header, prompt = split_front_matter(text)
+    lines = text.split("\n")
+    if not header and text.lstrip().startswith("---") and not _EMPTY_HEADER.match(text):
+        raise WipdeckError(f"{path}: its header needs `key: value` lines between two lines of ---")
+    for number, line in enumerate(lines[: front_matter_end(lines)], 1):
+        if not _HEADER_LINE.fullmatch(line):
+            raise WipdeckError(f"{path}: line {number} is not `key: value`, on one line")
+    return {key: uncommented(value) for key, value in header.items()}, _EMPTY_HEADER.sub("", prompt)
+
+
 def _read(path: Path, base: Role) -> Role:
     try:
-        header, prompt = split_front_matter(read_text(path))
+        header, prompt = _split(path)
         for key in header.keys() - HEADER_KEYS:
             raise WipdeckError(f"{path}: unknown key `{key}`; {nearest(key, HEADER_KEYS)}")
         choices = {key: header[key].casefold() for key in ("access", "route") if key in header}
