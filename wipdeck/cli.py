@@ -114,7 +114,8 @@ def _print(result: Result, as_json: bool) -> None:
     if as_json:
         sys.stdout.buffer.write(msgspec.json.encode(result.data, enc_hook=_jsonable) + b"\n")
     elif result.text:
-        print(printable(result.text))
+        encoding = sys.stdout.encoding  # of a locale that may lack some of the characters
+        print(printable(result.text).encode(encoding, "replace").decode(encoding))
     sys.stdout.flush()
 
 
