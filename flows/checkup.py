@@ -19,6 +19,7 @@ from state.errors import WipdeckError
 from state.records import Table, records_path
 from state.trust import needs_trust
 from state.types.project import Project
+from state.types.text import counted
 
 LOGIND = (Path("/usr/lib/systemd"), Path("/etc/systemd"))
 
@@ -77,7 +78,7 @@ def _harness(adapter: Adapter) -> Iterator[Finding]:
         problems: list[str] = []
         count = len(store.stamps(problems))
         subject = f"{adapter.id} store"
-        yield Finding(subject, "ok", f"{count} session{'s' * (count != 1)} in {store.location}")
+        yield Finding(subject, "ok", f"{counted(count, 'session')} in {store.location}")
         yield from (Finding(subject, "problem", problem) for problem in problems)
 
 

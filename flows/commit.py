@@ -27,6 +27,7 @@ from state.git.status import read_status
 from state.records import Table
 from state.types.diff import Change, FileDiff
 from state.types.tasks import Task
+from state.types.text import capped, excerpt
 from state.wip.reading import active_task, find_task
 
 GITBUTLER_BRANCH = "gitbutler/workspace"
@@ -146,8 +147,7 @@ def draft_message(plan: CommitPlan, cancel: threading.Event | None = None) -> st
 
 
 def message_prompt(checkout: Checkout, files: list[FileDiff]) -> str:
-    listed = [describe(file) for file in files[:MOST_FILES]]
-    listed += [f"and {len(files) - MOST_FILES} more"] * (len(files) > MOST_FILES)
+    listed = capped([describe(file) for file in files], MOST_FILES)
     recent = [os.fsencode(each.subject) for each in recent_commits(checkout, 8)]
     return render_prompt(
         checkout.project,
@@ -180,12 +180,7 @@ def _within_budget(patches: list[str]) -> str:
             allowance = share
             break
         left -= size
-    return "".join(
-        patch
-        if len(patch) <= allowance
-        else f"{patch[:allowance]}\n[{len(patch) - allowance:,} more characters left out]\n"
-        for patch in patches
-    )
+    return "".join(excerpt(patch, allowance).removesuffix("\n") + "\n" for patch in patches)
 
 
 def commit(plan: CommitPlan, message: str, *, may_prompt: bool = False) -> str:

@@ -15,6 +15,7 @@ from state.plans.handoffs import create_handoff, file_handoff, pending_handoffs
 from state.records import transaction
 from state.types.plans import Handoff
 from state.types.project import Project
+from state.types.text import excerpt
 from state.types.workspace import Member, Message, Seat
 
 SummarySource = Literal["model", "transcript", "user"]
@@ -86,15 +87,18 @@ def complete_from_transcript(member: Member) -> str:
     turn_starts = [index for index, entry in enumerate(said) if entry.kind == "user"]
     if not turn_starts:
         raise Refused(f"{member.name} has no transcript to draw from; use --summary TEXT")
-    parts = [render_prompt(project_of(member), "from-transcript", brief=_clip(member.brief))]
+    parts = [
+        render_prompt(
+            project_of(member),
+            "from-transcript",
+            brief=excerpt(member.brief, TRANSCRIPT_ENTRY_CHARACTERS),
+        )
+    ]
     for entry in said[turn_starts[-TRANSCRIPT_TURNS:][0] :]:
-        parts.append(f"**{entry.kind.capitalize()}:** {_clip(entry.text)}")
+        parts.append(
+            f"**{entry.kind.capitalize()}:** {excerpt(entry.text, TRANSCRIPT_ENTRY_CHARACTERS)}"
+        )
     return write_handoff(member, "\n\n".join(parts))
-
-
-def _clip(text: str) -> str:
-    cut = len(text) - TRANSCRIPT_ENTRY_CHARACTERS
-    return text if cut <= 0 else f"{text[:-cut]} [{cut} more characters]"
 
 
 def claimable(project: Project, orchestrator: Member | None) -> list[Handoff]:

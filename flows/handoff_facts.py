@@ -10,7 +10,7 @@ from flows.sessions import family_of
 from flows.worktrees.records import worktree_of
 from state.errors import WipdeckError
 from state.git.facts import commits_since, list_commits
-from state.types.text import money, one_line
+from state.types.text import capped, money, one_line
 from state.types.workspace import Member
 
 MAX_LISTED = 200
@@ -63,5 +63,4 @@ def _cost(member: Member) -> Iterator[str]:
 def _listing(label: str, items: list[str]) -> list[str]:
     if not items:
         return [f"- {label}: none"]
-    more = [f"and {len(items) - MAX_LISTED} more"] if len(items) > MAX_LISTED else []
-    return [f"- {label}:", *(f"  - {one_line(item)}" for item in items[:MAX_LISTED] + more)]
+    return [f"- {label}:", *(f"  - {one_line(item)}" for item in capped(items, MAX_LISTED))]

@@ -12,6 +12,8 @@ from state.errors import WipdeckError
 from state.paths import state_dir
 
 MAX_TEXT_BYTES = 16 * 1024 * 1024
+# A file's timestamps say nothing about a change made within their own resolution.
+SETTLED_SECONDS = 2
 
 
 def read_text(path: Path) -> str:

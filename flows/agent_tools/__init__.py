@@ -15,6 +15,7 @@ from harness.process import calling_agent, python_module
 from state.errors import WipdeckError
 from state.paths import cache_dir
 from state.types.project import Project
+from state.types.text import misfit
 
 MODULES = ("workflow", "plans", "memory", "workspace", "team", "runs")
 NO_WORKFLOW_FLAG = "--no-workflow"
@@ -69,4 +70,4 @@ def parse_call(tool: type[Tool], arguments: dict[str, Any]) -> Tool:
     try:
         return msgspec.convert(given, tool, strict=False)
     except msgspec.ValidationError as error:
-        raise WipdeckError(f"{tool.tool_name}: {str(error).replace('`$.', '`')}") from None
+        raise WipdeckError(f"{tool.tool_name}: {misfit(error)}") from None

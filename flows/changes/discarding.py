@@ -16,6 +16,7 @@ from state.git.snapshots import current_versions
 from state.git.worktree_files import Copy, copy_of, is_blocked, restore_copy, write_version
 from state.records import Table
 from state.types.diff import SUBMODULE_MODE, Change, FileDiff, Part, Review, Version
+from state.types.text import capped
 
 KEPT_DISCARDS = 50
 # Files' times come from a coarser clock than ours.
@@ -75,8 +76,7 @@ def plan_discard(review: Review, parts: Iterable[Part]) -> Plan:
 
 
 def reasons(left: Mapping[str, str], most: int = 4) -> str:
-    named = [f"{path} ({why})" for path, why in list(left.items())[:most]]
-    return ", ".join(named + [f"{len(left) - most} more"] * (len(left) > most))
+    return ", ".join(capped([f"{path} ({why})" for path, why in left.items()], most))
 
 
 def _undoing(

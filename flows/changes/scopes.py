@@ -24,6 +24,7 @@ from state.git.snapshots import (
 from state.git.status import read_status
 from state.types.diff import Change, FileDiff, Scope
 from state.types.project import Project
+from state.types.text import counted
 from state.types.workspace import Member
 
 
@@ -50,11 +51,6 @@ def checkout_of(project: Project, scope: Scope) -> Checkout:
 def scope_files(project: Project, scope: Scope) -> list[FileDiff]:
     checkout = checkout_of(project, scope)
     return Differ(checkout).diffs(select(checkout, scope, lambda: read_working(checkout)).changes)
-
-
-def range_files(checkout: Checkout, old: str, new: str) -> list[FileDiff]:
-    """Between two commits or snapshots, given by id."""
-    return Differ(checkout).diffs(work_only(tree_changes(checkout, old, new)))
 
 
 def changed_files(member: Member) -> list[str] | None:
@@ -141,7 +137,7 @@ def _pane_or_task(checkout: Checkout, scope: Scope, working: Callable[[], Workin
     turns = [
         each for each in attribution.turns if scope.subject == (each.pane if pane else each.task)
     ]
-    notes = [f"{len(turns)} turn{'s' * (len(turns) != 1)}"]
+    notes = [counted(len(turns), "turn")]
     notes += [f"nothing left to merge into {worktree.base}"] if worktree else []
     notes += ["approximate"] * any(each.approximate for each in turns)
     if pane and turns and turns[0].number > 1:

@@ -11,7 +11,7 @@ from state.errors import Refused, WipdeckError
 from state.records import Table, transaction
 from state.trackers.tracker import Tracker
 from state.types.runs import Outcome, Query, RunRecord
-from state.types.text import one_line
+from state.types.text import counted, one_line
 from state.types.trackers import Backlog, Item
 from state.wip.ids import id_for_title
 
@@ -80,8 +80,8 @@ class Board:
 
     def outcome(self) -> Outcome:
         left = self._run.step("left", "", self._left, list[str])
-        count = len(self._closed)
-        parts = [f"Closed {count} item{'s' * (count != 1)}.", "\n".join(self._closed.values())]
+        count = counted(len(self._closed), "item")
+        parts = [f"Closed {count}.", "\n".join(self._closed.values())]
         if left:
             parts += ["These are not ready:", "\n".join(left)]
         elif self._epic:

@@ -14,7 +14,7 @@ from state.git.checkout import Checkout
 from state.git.snapshots import read_working
 from state.trackers.tracker import Tracker
 from state.types.runs import Outcome, Query
-from state.types.text import printable
+from state.types.text import capped, printable
 from state.types.trackers import Item
 
 FIXES_BEFORE_ORACLE = 2
@@ -97,9 +97,8 @@ class Fixer:
         return checked
 
     def approval(self, checked: Checked) -> Query:
-        files = checked.snapshot.files
-        listed = [f"- `{path}`" for path in files[:LISTED_FILES]]
-        listed += [f"- and {len(files) - LISTED_FILES} more"] * (len(files) > LISTED_FILES)
+        files = [f"`{path}`" for path in checked.snapshot.files]
+        listed = [f"- {each}" for each in capped(files, LISTED_FILES)]
         litter = sorted(map(printable, litter_of(self._run)))
         left_out = f"Made by the checks, and not committed: {', '.join(litter[:5])}" * bool(litter)
         parts = [self.note, _told(checked), "\n".join(listed), left_out + " …" * (len(litter) > 5)]

@@ -9,7 +9,7 @@ from msgspec import Struct, inspect
 
 from flows.runs import flow_named
 from state.errors import WipdeckError
-from state.types.text import nearest
+from state.types.text import misfit, nearest
 
 Kind = Literal["text", "lines", "list", "number", "flag", "choice"]
 
@@ -77,7 +77,7 @@ def make_request(flow: str, values: Mapping[str, object]) -> Struct:
     try:
         return msgspec.convert(given, flow_named(flow).request, strict=False)
     except msgspec.ValidationError as error:
-        raise WipdeckError(f"{flow}: {str(error).replace('`$.', '`')}") from None
+        raise WipdeckError(f"{flow}: {misfit(error)}") from None
 
 
 def title_of(flow: str, request: Struct) -> str:

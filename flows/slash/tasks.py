@@ -6,6 +6,7 @@ from flows.prompts import render_prompt
 from flows.slash import Slash
 from state.types.project import Project
 from state.types.tasks import STEPS, Step, Task
+from state.types.text import capped
 from state.types.workspace import Member
 
 MOST_LISTED = 40
@@ -27,9 +28,7 @@ def _new(project: Project, arguments: str) -> str:
 def _dashboard(project: Project, _: str) -> str:
     from state.wip.reading import list_tasks
 
-    tasks = list_tasks(project)
-    lines = [*map(_task_line, tasks[:MOST_LISTED])] or ["There are no tasks."]
-    lines += [f"… and {len(tasks) - MOST_LISTED} more"] if len(tasks) > MOST_LISTED else []
+    lines = capped([*map(_task_line, list_tasks(project))], MOST_LISTED) or ["There are no tasks."]
     return render_prompt(project, "dashboard", tasks="\n".join(lines))
 
 

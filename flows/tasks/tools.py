@@ -21,6 +21,7 @@ from state.types.project import Project
 from state.types.tasks import APPROVED, STEPS, NewTask, Task
 from state.wip.documents import review_outcome
 from state.wip.folders import RECORD, pointer_name, pointer_to, resolve_pointer
+from state.wip.gates import step_name
 from state.wip.reading import normal_outcome, read_record, read_task, task_ids
 from state.wip.writing import record_text, update_task
 
@@ -89,7 +90,7 @@ def workflow_switch(project: Project, task_id: str) -> str:
 def workflow_gate_check(project: Project, step: str, task_id: str | None = None) -> str:
     try:
         task = _up_to_date(project, task_id)
-        gates = [check_gate(project, task, each) for each in STEPS if each == _step_name(step)]
+        gates = [check_gate(project, task, each) for each in STEPS if each == step_name(step)]
     except WipdeckError as error:
         return _json(ok=False, error=str(error))
     if not gates:
@@ -97,10 +98,6 @@ def workflow_gate_check(project: Project, step: str, task_id: str | None = None)
     if gates[0].ok:
         return _json(ok=True, task_id=task.id, status=task.status)
     return _json(ok=False, error=gates[0].reason, task_id=task.id, status=task.status)
-
-
-def _step_name(step: str) -> str:
-    return step.strip().lower().removeprefix("/")
 
 
 def _up_to_date(project: Project, task_id: str | None) -> Task:

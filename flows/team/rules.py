@@ -18,6 +18,7 @@ from state.plans.location import QUIRKS, plans_dir
 from state.plans.reading import text_or_problem
 from state.types.markdown import only_headings
 from state.types.project import Project
+from state.types.text import excerpt
 
 GLOBAL_RULES = "rules.md"
 REPOSITORY_RULES = ("AGENTS.md", "CLAUDE.md")
@@ -42,7 +43,7 @@ def instructions(
     sections = []
     for title, text in _rules(project, Path(directory)):
         if not only_headings(text) and not any(_words(text) in each for each in known):
-            sections.append((title, _bounded(text.strip())))
+            sections.append((title, excerpt(text.strip(), MAX_RULE_CHARACTERS)))
             known.append(_words(text))
     sections += [(title, text) for title, text in (("Role", role), ("Task", task)) if text]
     if len(sections) < 2:
@@ -70,8 +71,3 @@ def _own_text(path: Path) -> str:
 
 def _words(text: str) -> str:
     return " ".join(text.split())
-
-
-def _bounded(text: str) -> str:
-    cut = len(text) - MAX_RULE_CHARACTERS
-    return text if cut <= 0 else f"{text[:-cut]}\n\n[{cut:,} more characters are left out]"

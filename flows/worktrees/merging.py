@@ -14,7 +14,7 @@ from state.git.history import merge_base
 from state.git.snapshots import tree_changes
 from state.git.status import read_status
 from state.git.worktree_files import is_blocked
-from state.types.text import printable
+from state.types.text import capped, counted, printable
 
 Verb = Literal["merge", "rebase"]
 
@@ -23,7 +23,7 @@ _UNFINISHED = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", 
 
 class Conflict(Refused):
     def __init__(self, worktree: Worktree, verb: Verb, paths: Sequence[str]) -> None:
-        listed = ", ".join([*paths[:5], *[f"and {len(paths) - 5} more"] * (len(paths) > 5)])
+        listed = ", ".join(capped(paths, 5))
         super().__init__(
             f"{worktree.branch} conflicts with {worktree.base} in {listed}; nothing was changed"
         )
@@ -48,7 +48,7 @@ def bring_back(worktree: Worktree, verb: Verb) -> str:
         _attempt(target, worktree, verb, "--no-edit", worktree.branch)
     else:
         _rebase(own, target, worktree)
-    count = f"{len(commits)} commit{'s' * (len(commits) > 1)}"
+    count = counted(len(commits), "commit")
     return f"{verb}d {count} of {worktree.branch} into {worktree.base}"
 
 

@@ -15,6 +15,7 @@ from state.git.merging import Overlap, carry
 from state.git.snapshots import tree_changes
 from state.git.status import read_status
 from state.paths import data_dir
+from state.types.text import capped, counted
 
 # Folders that tools fill again by themselves.
 _REBUILT = ("__pycache__", "node_modules")
@@ -34,7 +35,7 @@ def check_removable(worktree: Worktree) -> None:
 
 def require_committed(checkout: Checkout, worktree: Worktree) -> None:
     if paths := list(read_status(checkout)):
-        listed = ", ".join(paths[:3] + [f"and {len(paths) - 3} more"] * (len(paths) > 3))
+        listed = ", ".join(capped(paths, 3))
         raise Refused(f"{worktree.name} has uncommitted changes ({listed}); commit or discard them")
 
 
@@ -52,7 +53,7 @@ def remove_worktree(worktree: Worktree) -> str:
         main.change("worktree", "remove", "--", worktree.path)
     WORKTREES.update(worktree.project, worktree.path, removed=True)
     if commits := own_commits(worktree):
-        count = f"{len(commits)} commit{'s' * (len(commits) > 1)}"
+        count = counted(len(commits), "commit")
         squashed = f", though their changes are in {worktree.base}" * _is_squashed(worktree)
         notes.append(f"kept the branch {worktree.branch}: no other has its {count}{squashed}")
     else:

@@ -8,6 +8,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from state.errors import WipdeckError
+from state.files import SETTLED_SECONDS
 from state.git.checkout import Checkout, GitError, fields
 from state.git.objects import (
     empty_tree,
@@ -30,8 +31,6 @@ MAX_NAMED_PATHS = 100
 STAND_IN = b"\0wipdeck keeps no copy of this file\0"
 # Task records and trackers change alongside the work, and are no part of it.
 BOOKKEEPING = (".wip", ".beads", ".dex", ".scratch")
-# A file's timestamps say nothing about a change made within their own resolution.
-SETTLED_SECONDS = 2
 
 _known: dict[tuple[object, ...], Version] = {}
 

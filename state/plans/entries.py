@@ -11,6 +11,7 @@ from state.files import read_text, write_atomic
 from state.plans.progress import append_entry
 from state.types.plans import ProgressEntry
 from state.types.project import Project
+from state.types.text import misfit
 
 FORM_PREFIX = ".tmp-entry-"
 
@@ -29,7 +30,7 @@ def decode_entry(text: str, source: str) -> ProgressEntry:
         keyed = {"".join(filter(str.isalpha, key.lower())): value for key, value in fields.items()}
         typed = msgspec.convert(keyed, _Typed)
     except (msgspec.MsgspecError, RecursionError) as error:
-        cause = str(error).replace("`$.", "`")
+        cause = misfit(error)
         raise WipdeckError(
             f'{source}: {cause}; an entry is {{"slug": "…", "content": "…", "nextSteps": ["…"]}}'
         ) from None

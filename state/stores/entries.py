@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from state.stores.decoding import Json, text_of
 from state.types.sessions import Entry, Todo, Tokens
+from state.types.text import excerpt
 
 MAX_OUTPUT = 64_000
 MAX_SUMMARY = 400
@@ -53,10 +54,10 @@ def finished(
     diff = "".join(_file_diff(path, hunks, directory) for path, hunks in paths.items() if hunks)
     return replace(
         call,
-        output=_uncoloured(_clipped(text_of(output))),
+        output=_uncoloured(excerpt(text_of(output), MAX_OUTPUT)),
         failed=failed,
         edited=tuple(paths),
-        diff=_clipped(diff),
+        diff=excerpt(diff, MAX_OUTPUT),
         child=text_of(child),
     )
 
@@ -113,8 +114,3 @@ def _shortened(text: str, limit: int) -> str:
 
 def _uncoloured(text: str) -> str:
     return re.sub(r"\x1b\[[\d;]*[mK]", "", text) if "\x1b" in text else text
-
-
-def _clipped(text: str) -> str:
-    extra = len(text) - MAX_OUTPUT
-    return f"{text[:MAX_OUTPUT]}\n… {extra:,} more characters" if extra > 0 else text

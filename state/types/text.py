@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 # Control characters become their visible pictures; C1 and bidi overrides have none.
 _VISIBLE = {
@@ -20,7 +20,9 @@ _MASKS = (
     ("-----begin", r"(?s)(-----BEGIN [A-Z ]{0,30}-----).*"),
     ("://", r"(://)[^/\s]{1,512}(?=@)"),
     ("://", r"(://[^\s?]{1,512}\?)[^\s\"']+"),
-    ("bearer basic token", r"(?i)(\b(?:bearer|basic|authorization: token) )[^\s\"']+"),
+    ("authorization", r"(?i)(\bauthorization\W{1,5}(?:bearer|basic|token) )[^\s\"']+"),
+    # Not a plain word, as in "add basic pagination".
+    ("bearer basic", r"(\b(?i:bearer|basic) )(?!(?:[A-Z]?[a-z-]+|[A-Z]+)\W?(?!\S))[^\s\"']+"),
     (
         "pass pwd secret token key auth credential cookie dsn",
         r"(?i)((?:pass(?:word|wd|phrase)?|pwd|secret|token|key|auth(?:orization)?|credentials?"
@@ -57,6 +59,26 @@ def printable(text: str) -> str:
 
 def one_line(text: str) -> str:
     return printable(" ".join(text.split()))
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'s' * (count != 1)}"
+
+
+def capped(items: Sequence[str], most: int) -> list[str]:
+    """The first of them, then how many more there are."""
+    return [*items[:most], *[f"and {len(items) - most} more"] * (len(items) > most)]
+
+
+def excerpt(text: str, most: int) -> str:
+    """Its start, then how much is left out."""
+    extra = len(text) - most
+    return f"{text[:most]}\n… {extra:,} more characters" if extra > 0 else text
+
+
+def misfit(error: Exception) -> str:
+    """What msgspec says of a value, with its place spelled as the user wrote it."""
+    return str(error).replace("`$.", "`")
 
 
 def nearest(word: str, valid: Iterable[str]) -> str:

@@ -6,9 +6,13 @@ from state.types.tasks import STEPS, Gate, Step, Task
 from state.wip.folders import DESCRIPTION, pointer_to, resolve_pointer
 
 
+def step_name(typed: str) -> str:
+    return typed.strip().lower().removeprefix("/")
+
+
 def parse_step(name: str) -> Step:
     for step in STEPS:
-        if step == name.strip().lower().removeprefix("/"):
+        if step == step_name(name):
             return step
     raise WipdeckError(f"'{name}' is not a step; use one of: {', '.join(STEPS)}")
 

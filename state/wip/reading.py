@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 
 from state.errors import WipdeckError
-from state.files import read_text
+from state.files import SETTLED_SECONDS, read_text
 from state.types.project import Project
 from state.types.tasks import Artefact, Override, Task
 from state.wip.folders import (
@@ -25,8 +25,6 @@ from state.wip.timestamps import parse_time
 
 Record = dict[str, Any]
 
-# A file's timestamps say nothing about a change made within their own resolution.
-SETTLED_SECONDS = 2
 CONTAINERS = {
     "research": list,
     "plans": list,

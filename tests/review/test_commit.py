@@ -92,7 +92,7 @@ def test_a_huge_file_does_not_crowd_out_the_others(sandbox, models):
     sandbox.write("0-lock", "entry\n" * MOST_DIFF_CHARACTERS)
     draft_message(plan_commit(Checkout.at(sandbox.project), everything=True))
     prompt = models.calls()[0]["prompt"]
-    assert "+untracked" in prompt and "more characters left out" in prompt
+    assert "+untracked" in prompt and "more characters" in prompt
     assert len(prompt) < MOST_DIFF_CHARACTERS * 1.1
 
 

@@ -6,10 +6,7 @@ import pytest
 
 from flows.changes.marks import mark_reviewed
 from flows.changes.reader import PREVIEWED_FILES, Reader
-from flows.changes.scopes import range_files
 from state.git.checkout import Checkout
-from state.git.patches import patch_text
-from state.git.snapshots import take_snapshot
 from state.project import find_project
 from state.types.diff import Scope
 from tests.review.support import changed_lines, numbered, read
@@ -49,15 +46,6 @@ def test_each_scope_by_command(sandbox):
 def test_a_bad_scope_names_its_cause(sandbox, words, cause):
     sandbox.commit({})
     assert cause in sandbox.run("diff", *words, code=2).stderr
-
-
-def test_a_range_as_text_leaves_the_task_records_out(sandbox):
-    sandbox.commit({"f": "a\n"})
-    checkout = Checkout.at(sandbox.project)
-    sandbox.write("f", "b\n")
-    sandbox.write(".wip/.active", "task\n")
-    [file] = range_files(checkout, checkout.resolve("HEAD"), take_snapshot(checkout))
-    assert patch_text(file) == "--- a/f\n+++ b/f\n@@ -1 +1 @@\n-a\n+b\n"
 
 
 def test_since_i_last_looked(sandbox):

@@ -5,7 +5,7 @@ from typing import get_args
 from flows.memory import learnings
 from flows.memory.recall import DEFAULT_BUDGET, recall, recalled_text
 from state.types.memory import NOTHING_TO_PROPOSE, Learning, Level
-from state.types.text import one_line
+from state.types.text import capped, one_line
 from wipdeck.command import Call, Result, arg, command
 
 ID = arg("id", help="as `wipdeck learnings` gives it")
@@ -43,11 +43,9 @@ def list_learnings(call: Call) -> Result:
 
 def _described(learning: Learning) -> str:
     label = learning.level if learning.kind == "quirk" else "decisions"
-    lines = [f"{learning.id}  {label} ({learning.date}): {learning.title}"]
-    for each in learning.evidence[:MOST_EVIDENCE]:
-        lines.append(f"    {each.citation}: {one_line(each.text)}")
-    more = len(learning.evidence) - MOST_EVIDENCE
-    return "\n".join([*lines, f"    and {more} more"] if more > 0 else lines)
+    title = f"{learning.id}  {label} ({learning.date}): {learning.title}"
+    evidence = [f"{each.citation}: {one_line(each.text)}" for each in learning.evidence]
+    return "\n    ".join([title, *capped(evidence, MOST_EVIDENCE)])
 
 
 @command(
