@@ -99,7 +99,7 @@ def _loose(checkout: Checkout, object_id: str) -> str:
 
 def sweep(checkout: Checkout, wanted: Iterable[str], spare_seconds: float) -> int:
     """Delete what is neither wanted, part of a wanted tree, nor new. Gives the bytes left."""
-    words = ("rev-list", "--objects", "--no-object-names", "--missing=allow-any")
+    words = ("rev-list", "--objects", "--no-walk", "--no-object-names", "--missing=allow-any")
     stdin = "".join(f"{each}\n" for each in set(wanted)).encode()
     reachable = set(checkout.read(*words, "--ignore-missing", "--stdin", stdin=stdin).split())
     left, limit = 0, time.time() - spare_seconds
