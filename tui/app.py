@@ -76,6 +76,7 @@ class Shell(ThemedApp, inherit_bindings=False):
         status: Status | None = None,
         connect: bool = False,
         complaints: Sequence[str] = (),
+        audit: Callable[[], list[str]] | None = None,
         guide: Guide | None = None,
         background: ColorTriplet | None = None,
     ) -> None:
@@ -95,6 +96,7 @@ class Shell(ThemedApp, inherit_bindings=False):
         self.stage = Stage()
         self.desk = Desk()
         self._guide, self._connect, self._complaints = guide, connect, complaints
+        self._audit = audit  # finds mistakes in config, too slowly for start-up
         self._event_loop: asyncio.AbstractEventLoop | None = None
         self._choices: Widget | None = None
 
@@ -112,16 +114,18 @@ class Shell(ThemedApp, inherit_bindings=False):
         for complaint in (*self._complaints, *self.keymap.mistakes()):
             self.notify(complaint, severity="warning")
         if any("." in id and not id.startswith("workspace.") for id in self.keymap.changed):
-            self.set_timer(KEY_CHECK_AFTER_SECONDS, self._check_view_keys)
+            self._check_later(self.keymap.unknown_view_ids, "keys")
+        if self._audit:
+            self._check_later(self._audit, "config")
         if self._connect:
             await self.live.start()
 
-    def _check_view_keys(self) -> None:
+    def _check_later(self, find: Callable[[], list[str]], group: str) -> None:
         def complain(mistakes: list[str]) -> None:
-            for mistake in mistakes:
+            for mistake in (each for each in mistakes if each not in self._complaints):
                 self.notify(mistake, severity="warning")
 
-        self.desk.job(self.keymap.unknown_view_ids, complain, group="keys")
+        self.set_timer(KEY_CHECK_AFTER_SECONDS, lambda: self.desk.job(find, complain, group=group))
 
     def on_unmount(self) -> None:
         self.live.stop()

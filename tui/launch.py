@@ -4,13 +4,14 @@ import gc
 import os
 import sys
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from flows.attention import ALERTS
 from flows.workspace import snapshot
-from state.config import load
+from state.config import config_files, load
 from state.errors import WipdeckError
 from state.project import find_project
 from state.trust import needs_trust
@@ -23,11 +24,15 @@ from tui.views import SESSIONS, VIEWS
 if TYPE_CHECKING:
     from tui.app import Departure
 
+Audit = Callable[[Project], list[str]]
+
 # A thread that reads a store or a diff gives way to a key after this long.
 THREAD_TURN_SECONDS = 0.0005
 
 
-def run(project: Project, guide: Callable[[Workspace], str] | None = None) -> None:
+def run(
+    project: Project, guide: Callable[[Workspace], str] | None = None, audit: Audit | None = None
+) -> None:
     os.environ["TEXTUAL_FPS"] = "240"  # at 60, the frame timer is felt in every key
     gc.disable()  # until `Live` has settled: start-up makes little garbage
     sys.setswitchinterval(THREAD_TURN_SECONDS)
@@ -36,7 +41,7 @@ def run(project: Project, guide: Callable[[Workspace], str] | None = None) -> No
 
     unpin_drawings()
     going: Departure | None = Departure(project.checkout)
-    while going and (going := _run_once(project, going, guide)):
+    while going and (going := _run_once(project, going, guide, audit)):
         gc.unfreeze()  # or the workspace that has just ended would stay for good
         gc.collect()
         project = find_project(going.directory)
@@ -44,7 +49,10 @@ def run(project: Project, guide: Callable[[Workspace], str] | None = None) -> No
 
 
 def _run_once(
-    project: Project, going: "Departure", guide: Callable[[Workspace], str] | None
+    project: Project,
+    going: "Departure",
+    guide: Callable[[Workspace], str] | None,
+    audit: Audit | None,
 ) -> "Departure | None":
     from tui.app import Shell
     from tui.live import waiting_elsewhere
@@ -66,6 +74,7 @@ def _run_once(
         workspace=snapshot(project),
         connect=True,
         complaints=complaints,
+        audit=partial(audit, project) if audit and config_files(project) else None,
         guide=guide,
     )
     shell.visited.update(going.visited)

@@ -171,7 +171,7 @@ def _append(folder: Path, rules: str, tools: dict[str, Server]) -> None:
 
 def adopt(harness: str, home: Home, bundle: Bundle) -> None:
     """Own each original that the folder now holds in full, so that a deploy may replace it."""
-    for piece in render(bundle, home):
+    for piece in (each for each in render(bundle, home) if not bundle.comes_from(each.slot.file)):
         with suppress(WipdeckError, OSError):
             is_block = piece.slot.kind == "block"
             found = whole_text(piece.slot) if is_block else read_slot(piece.slot, "")

@@ -44,15 +44,15 @@ class Step(NamedTuple):
         return Difference(self.after.harness, self.after.item, path, self.status, diff)
 
 
-def plan_deploy(bundle: Bundle, homes: dict[str, Home], source: Path | None) -> list[Step]:
-    """Where homes share a file by a link, it is written once; where that is `source`, never."""
+def plan_deploy(bundle: Bundle, homes: dict[str, Home]) -> list[Step]:
+    """Where homes share a file by a link, it is written once."""
     owned = all_owned()
     steps: list[Step] = []
     seen: set[tuple[Path, tuple[str, ...]]] = set()
 
     def is_first(slot: Slot) -> bool:
         place = slot.file, slot.key
-        if place in seen or (source and slot.file.is_relative_to(source.resolve())):
+        if place in seen or bundle.comes_from(place[0]):
             return False
         seen.add(place)
         return True
@@ -85,7 +85,8 @@ def _steps(
         step = _step(Owned(harness, item, slot, digest(value)), known, value)
         if slot.kind == "block" and step.status == "yours":  # by its marks, it is ours
             step = step._replace(status="edited")
-        if not (slot.kind == "block" and step.status == "add" and has_rules):
+        is_there = step.status == "same" and not known and slot.kind != "block"
+        if not (is_there or (slot.kind == "block" and step.status == "add" and has_rules)):
             steps.append(step)
     # Nothing is mixed into a skill that is the user's own.
     theirs = {step.after.item for step in steps if step.status == "yours"}

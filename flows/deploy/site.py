@@ -9,6 +9,7 @@ from typing import Literal
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from flows.deploy.importing import Found, adopt, find, merge
 from flows.deploy.ledger import back_up, last_backup_folder, own
@@ -20,7 +21,7 @@ from harness.adapters import BUILT_IN
 from harness.home import Home
 from state.errors import Refused, WipdeckError
 from state.files import locked
-from state.paths import config_dir, state_dir
+from state.paths import state_dir
 from state.records import transaction
 from state.types.text import nearest, one_line
 
@@ -41,7 +42,7 @@ class Response(Struct, frozen=True, kw_only=True):
     found: list[Found] = []
 
 
-def perform(request: Request, source: Path | None = None, host: str | None = None) -> Response:
+def perform(request: Request, host: str | None = None) -> Response:
     if host is not None:
         return _on_host(host, request)
     with locked(state_dir("deploys")):
@@ -49,7 +50,7 @@ def perform(request: Request, source: Path | None = None, host: str | None = Non
             return _carry_out(plan_undo(), request)
         homes = _homes(request.harnesses)
         if request.action == "deploy":
-            return _carry_out(plan_deploy(request.bundle, homes, source or config_dir()), request)
+            return _carry_out(plan_deploy(request.bundle, homes), request)
         if request.action == "find":
             return Response(found=[find(*each) for each in homes.items()])
         for harness, home in homes.items():
@@ -114,6 +115,7 @@ def _write(steps: list[Step], request: Request) -> str:
 
 def _on_host(name: str, request: Request) -> Response:
     """The request goes on standard input, where no other user of either machine can see it."""
+    request = replace(request, bundle=replace(request.bundle, origins=[]))
     command = ssh_command(name, ["config", "receive", "--json"], options=["-T"])
     try:
         done = subprocess.run(command, input=msgspec.json.encode(request), capture_output=True)

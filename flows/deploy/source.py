@@ -13,9 +13,11 @@ from harness.home import Agent
 from state.config import load_files
 from state.errors import WipdeckError
 from state.files import read_text
+from state.paths import config_dir
 
 MAX_BYTES = 10 << 20
 MAX_FILES = 2000
+_PARTS = (GLOBAL_RULES, "roles", "commands", "skills")
 # Never copied from a skill's folder.
 _LEFT_OUT = (".git", ".env", ".venv", ".DS_Store", "__pycache__", "node_modules")
 
@@ -31,6 +33,12 @@ class Bundle(Struct, kw_only=True):
     commands: dict[str, str] = {}
     skills: dict[str, dict[str, File]] = {}  # by name, then by path in its folder
     tools: dict[str, Server] = {}
+    origins: list[str] = []  # the real paths that it was read from
+
+    def comes_from(self, file: Path) -> bool:
+        """A home may share files with the source by a link. Those are never written or owned."""
+        own = (os.path.realpath(config_dir() / name) for name in _PARTS)
+        return not {*self.origins, *own}.isdisjoint(map(str, (file, *file.parents)))
 
 
 def read_source(folder: Path) -> Bundle:
@@ -41,6 +49,8 @@ def read_source(folder: Path) -> Bundle:
     for (table, name), problem in kit.problems().items():
         raise WipdeckError(f"{folder / 'config.toml'}: `{table}.{name}`: {problem}")
     rules = folder / GLOBAL_RULES
+    origins = [*(folder / name for name in _PARTS), *(each.path for each in kit.skills.values())]
+    origins += [*markdown_files(folder / "roles"), *markdown_files(folder / "commands")]
     # What names roles is given to those alone, at launch. In a home, every session would have it.
     bundle = Bundle(
         rules=read_text(rules).strip() if os.path.lexists(rules) else "",
@@ -48,6 +58,7 @@ def read_source(folder: Path) -> Bundle:
         commands={file.stem: read_text(file) for file in markdown_files(folder / "commands")},
         skills={k: read_skill(Path(v.path)) for k, v in kit.skills.items() if not v.roles},
         tools={name: tool.server for name, tool in kit.tools.items() if not tool.roles},
+        origins=list(map(os.path.realpath, origins)),
     )
     for name in (*bundle.roles, *bundle.commands, *bundle.skills):
         if not NAME.fullmatch(name):

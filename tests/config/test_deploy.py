@@ -16,7 +16,7 @@ OWN = {
     ".claude/CLAUDE.md": b"\xef\xbb\xbfMy own rule.\r\n",
     ".claude.json": f'{{\n  "primaryApiKey": "{TOKEN}"\n}}',
     ".codex/config.toml": "# mine\nmodel = 'x'\n",
-    ".config/opencode/opencode.jsonc": '{\n  // mine\n  "mcp": {\n    "own": {"type": "local"}\n  }\n}',
+    ".config/opencode/opencode.jsonc": '{\n // mine\n "mcp": {\n  "own": {"type": "local"}\n }\n}',
     ".omp/agent/commands/own.md": "Mine\n",
 }
 
@@ -131,6 +131,18 @@ def test_links_stay_links_and_the_source_is_never_written(sandbox, source):
     assert all((sandbox.home / name).is_symlink() for name in links)
     assert (sandbox.home / "dotfiles/AGENTS.md").read_text().count("otter") == 1
     assert (source / "rules.md").read_text() == SOURCE["rules.md"]
+
+
+def test_a_skill_that_lives_in_a_home_is_never_owned_there(sandbox, source):
+    put(sandbox.home, {".claude/skills/mine/SKILL.md": SKILL})
+    sandbox.configure('[skills.mine]\npath = "~/.claude/skills/mine"')
+    sandbox.run("config", "import", "--harness", "claude")
+    sandbox.run("config", "deploy", "--yes")
+    (source / "config.toml").unlink()
+    sandbox.run("config", "deploy", "--yes")
+    assert [name for name in homes_of(sandbox) if "mine" in name] == [
+        ".claude/skills/mine/SKILL.md"
+    ]
 
 
 def test_a_folder_saved_on_windows_deploys_like_a_clean_one(sandbox, source):

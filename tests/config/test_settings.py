@@ -109,6 +109,12 @@ def test_one_mistake_is_one_line(sandbox, toml, cause):
     assert "config.toml: " in problem and cause in problem
 
 
+def test_the_workspace_opens_and_names_a_key_that_nothing_reads(sandbox):
+    sandbox.configure('preest = "deep"')
+    sandbox.terminal().wait_for("Sessions", "`preest`", "`preset`")
+    assert "did you mean `preset`" in sandbox.run("doctor", code=1).stdout
+
+
 def test_who_gets_which_tool_and_skill(sandbox):
     put(source_of(sandbox), SOURCE)
     sandbox.configure("""

@@ -103,12 +103,11 @@ def deploy(call: Call) -> Result:
         raise WipdeckError(
             "--undo takes back the whole last deploy; leave out --harness and --folder"
         )
-    folder = _folder(call)
     request = Request(action="undo", force=call.force)
     if not call.undo:
-        bundle = read_source(folder)
+        bundle = read_source(_folder(call))
         request = replace(request, action="deploy", harnesses=tuple(call.harness), bundle=bundle)
-    plan = perform(request, folder, call.host)
+    plan = perform(request, call.host)
     changes = [each for each in plan.differences if each.status not in LEFT_ALONE]
     problems = _warn_of_unreadable(plan.differences)
     data = {"differences": plan.differences, "written": False, "backup": ""}
@@ -121,7 +120,7 @@ def deploy(call: Call) -> Result:
         raise Refused(hand_edit_refusal(edited))
     if changes and not call.yes:
         _ask()
-    done = perform(replace(request, approved=plan.fingerprint), folder, call.host)
+    done = perform(replace(request, approved=plan.fingerprint), call.host)
     undo = f"wipdeck config deploy --undo{f' --host {call.host}' if call.host else ''}"
     kept = f" What was there is in {done.backup}; `{undo}` restores it." * bool(done.backup)
     said = f"{'Undone' if call.undo else 'Deployed'}.{kept}" if changes else shown
@@ -134,9 +133,9 @@ def drift(call: Call) -> Result:
     from flows.deploy.site import Request, perform
     from flows.deploy.source import read_source
 
-    folder = _folder(call)
-    request = Request(action="deploy", harnesses=tuple(call.harness), bundle=read_source(folder))
-    found = perform(request, folder, call.host).differences
+    bundle = read_source(_folder(call))
+    request = Request(action="deploy", harnesses=tuple(call.harness), bundle=bundle)
+    found = perform(request, call.host).differences
     _warn_of_unreadable(found)
     has_drifted = any(each.status != "yours" for each in found)
     return Result(found, _report(found, diffs=found if call.diff else []), int(has_drifted))

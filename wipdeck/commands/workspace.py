@@ -7,8 +7,11 @@ from pathlib import Path
 from harness.process import PANE_VARIABLE, calling_agent
 from state.errors import Refused, WipdeckError
 from state.project import find_project
+from state.types.project import Project
 from wipdeck.command import Call, Result, arg, command
 from wipdeck.commands import MODULES
+
+MOST_CONFIG_WARNINGS = 3
 
 
 @command(
@@ -28,8 +31,15 @@ def open_workspace(call: Call) -> Result:
     check_terminal()
     from tui.launch import run
 
-    run(project)
+    run(project, audit=_config_mistakes)
     return Result(None, "")
+
+
+def _config_mistakes(project: Project) -> list[str]:
+    from flows.settings import Config
+    from wipdeck.settings import SHAPES
+
+    return Config(project, SHAPES).problems[:MOST_CONFIG_WARNINGS]
 
 
 def check_terminal() -> None:
