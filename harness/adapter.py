@@ -106,6 +106,7 @@ class Reply(Struct, kw_only=True):
 
     text: str = ""
     data: Any = None  # the JSON value, if a schema asked for one
+    prose: str = ""  # its answer in words, before the harness asked again for that JSON
     error: str = ""  # the cause, if the call failed
     # Whether the failure is the provider's, so that another try or another model may do better.
     provider_trouble: bool = False

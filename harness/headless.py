@@ -164,9 +164,7 @@ def _add_usage(reply: Reply, earlier: Session | None, now: Session | None) -> No
 
 
 def _read_json(reply: Reply) -> None:
-    fenced = _FENCED.search(reply.text)
-    for text in (reply.text, fenced[1] if fenced else ""):
-        with suppress(ValueError, RecursionError):
-            reply.data = json.loads(text)
-            return
-    reply.error = "its reply is not the JSON that was asked for"
+    """Prose is left for the caller to read, even if it quotes some JSON."""
+    fenced = _FENCED.fullmatch(reply.text.strip())
+    with suppress(ValueError, RecursionError):
+        reply.data = json.loads(fenced[1] if fenced else reply.text)

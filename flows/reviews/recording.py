@@ -60,7 +60,8 @@ def show_findings(
 def _show(subject: Subject, reviewer: str, findings: Sequence[Finding]) -> None:
     checkout = Checkout.at(subject.directory)
     project, mine = checkout.project, (str(checkout.path), reviewer)
-    wanted = {f"{each.id}: {each.text}"[:MAX_COMMENT_CHARACTERS].strip(): each for each in findings}
+    placed = (each for each in findings if each.file and not each.is_lost)
+    wanted = {f"{each.id}: {each.text}"[:MAX_COMMENT_CHARACTERS].strip(): each for each in placed}
     for made in (each for each in _MADE.all(project.key) if (each.checkout, each.author) == mine):
         now = COMMENTS.get(project.key, made.id)
         if not wanted.pop(made.text, None) or now is None:
@@ -68,7 +69,7 @@ def _show(subject: Subject, reviewer: str, findings: Sequence[Finding]) -> None:
             _MADE.delete(project.key, made.id)
     for text, each in wanted.items():
         lines = range(each.line - 1, max(each.line, each.last_line)) if each.line else range(0)
-        with suppress(WipdeckError):  # it names no file, and is in the report all the same
+        with suppress(WipdeckError):  # the file is deleted, and the report has to do
             comment = add_finding(
                 checkout,
                 each.file,

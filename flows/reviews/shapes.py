@@ -1,4 +1,4 @@
-"""Asking for a reply as data where the harness can enforce that, and as text where it cannot."""
+"""Asking for a reply as data, and taking it as text if that is how it comes."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -22,24 +22,16 @@ _SCALARS: dict[type, str] = {
 
 
 def shaped(question: Question, shape: type[Struct]) -> Question:
-    return replace(question, schema=None and _schema(inspect.type_info(shape)))
+    return replace(question, schema=_schema(inspect.type_info(shape)))
 
 
 def read_shape(answer: Answer, shape: type[Shape], parse: Callable[[str], Shape]) -> Shape:
-    data = answer.data if answer.data is not None else _json_in(answer.reply)
-    if data is None:
+    if answer.data is None:
         return parse(answer.reply)
     try:
-        return msgspec.convert(data, shape)
+        return msgspec.convert(answer.data, shape)
     except msgspec.ValidationError as error:
         raise Unreadable(str(error)) from None
-
-
-def _json_in(reply: str) -> Any:
-    try:
-        return msgspec.json.decode(reply.strip("`").removeprefix("json"), type=dict)
-    except (msgspec.DecodeError, RecursionError):
-        return None
 
 
 def _schema(shape: inspect.Type) -> dict[str, Any]:

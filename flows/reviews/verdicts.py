@@ -65,7 +65,8 @@ def parse_verdict(reply: str) -> Verdict:
         elif id or _ANY_GRADE.search(text):
             raise Unreadable(
                 f"`{f'{id} {text}'.strip()[:40]}` is not "
-                "`S1 [blocker|should|nit] FILE:LINE CLAIM`, `S1 resolved` or `S1 still open: REASON`"
+                "`S1 [blocker|should|nit] FILE:LINE CLAIM`, `S1 resolved` "
+                "or `S1 still open: REASON`"
             )
     return Verdict("APPROVE" if words == {"APPROVE"} else "CHANGES", tuple(findings), tuple(marks))
 

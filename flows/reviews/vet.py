@@ -1,5 +1,6 @@
 """`vet`: two reviews of someone else's work, a filter, and questions for its author."""
 
+import shutil
 from collections.abc import Sequence
 from functools import partial
 from itertools import count
@@ -32,9 +33,8 @@ from flows.reviews.shapes import read_shape, shaped
 from flows.reviews.subject import Author, BaseField, IntentField, Subject, TaskField, stated_intent
 from flows.runs import Flow
 from flows.runs.run import Run
-from flows.shipping.public import inert
+from flows.shipping.public import published
 from flows.team.routing import Answer, Question
-from flows.unslop.fixing import unslopped
 from state.errors import WipdeckError
 from state.files import read_text, write_atomic
 from state.git.checkout import Checkout
@@ -43,9 +43,10 @@ from state.pulls.github import comment_once, is_pull_name
 from state.types.project import Project
 from state.types.pulls import Pull
 from state.types.runs import Outcome, Query
-from state.types.text import redacted
 
 STRANGER = Author(family="unknown")
+
+Examined = tuple[list[Finding], list[Kept]]
 
 
 class Request(Struct, frozen=True):
@@ -65,11 +66,9 @@ def vet(run: Run, request: Request) -> Outcome:
     if not diff.paths:
         return Outcome("empty", NO_CHANGE, ok=False)
     copy = run.folder / "copy"
-    run.step("copy", "", lambda: copy_inert(Checkout(project), pinned.head, copy), None)
-    subject = Subject(directory=str(copy), base=pinned.base, intent=pinned.intent, author=STRANGER)
-    lean, other = run.together(partial(each, run, subject, diff) for each in (_lean, _pass))
-    findings = [replace(each, file=original_path(copy, each.file)) for each in (*other, *lean)]
-    kept = _confirm(run, subject, diff, findings)
+    # One step around the rest, so that a replay does without the copy.
+    findings, kept = run.step("examine", "", partial(_examine, run, pinned, diff, copy), Examined)
+    shutil.rmtree(copy / FOLDER, ignore_errors=True)
     report = _report(pinned, diff, findings, kept)
     run.show("Report", report)
     at_home = Subject(directory=home, base=pinned.base, task=request.task)
@@ -87,6 +86,14 @@ def _pin(project: Project, request: Request) -> Pinned:
     return replace(pinned, intent=(*own, *spec_source(project, request.spec), *pinned.intent))
 
 
+def _examine(run: Run, pinned: Pinned, diff: Diff, copy: Path) -> Examined:
+    run.step("copy", "", lambda: copy_inert(Checkout(run.project), pinned.head, copy), None)
+    subject = Subject(directory=str(copy), base=pinned.base, intent=pinned.intent, author=STRANGER)
+    lean, other = run.together(partial(each, run, subject, diff) for each in (_lean, _pass))
+    findings = [replace(each, file=original_path(copy, each.file)) for each in (*other, *lean)]
+    return findings, _confirm(run, subject, diff, findings)
+
+
 def _lean(run: Run, subject: Subject, diff: Diff) -> Sequence[Finding]:
     question = _in_copy(run, lean_question(run.project, subject, diff))
     return run.ask_and_read("lean", "Review: lean", question, read_opinion)[0].findings
@@ -102,6 +109,7 @@ def _pass(run: Run, subject: Subject, diff: Diff) -> Sequence[Finding]:
 
 def _confirm(run: Run, subject: Subject, diff: Diff, findings: Sequence[Finding]) -> list[Kept]:
     copy = Path(subject.directory)
+    # A lean finding states its case apart. Whether one of the pass has a case, the oracle judges.
     grave = [each for each in findings if not each.is_minor and (each.case or each.id[0] == "S")]
     doubtful = [each for each in grave if each.file in diff.paths or has_file(copy, each.file)]
     if not doubtful:
@@ -168,7 +176,7 @@ def _post(run: Run, pull: Pull, kept: Sequence[Kept], directory: str) -> str:
     """The user approves the very text that is posted. Nothing if they decline."""
     file = run.folder / "questions.md"
     text = f"Questions on {pull.head[:10]}:\n\n{_questions(kept)}"
-    text = _published(run, "post/unslop", text, directory)
+    text = published(run, "post/unslop", text, directory)
     for number in count(1):
         key = f"post/{number}"
         run.step(f"{key}/draft", "", partial(write_atomic, file, f"{text}\n"), None)
@@ -185,15 +193,11 @@ def _post(run: Run, pull: Pull, kept: Sequence[Kept], directory: str) -> str:
             return ""
         approved = run.step(f"{key}/text", "", lambda: read_text(file).strip(), str)
         if approved and approved != text.strip():
-            text = _published(run, f"{key}/unslop", approved, directory)
+            text = published(run, f"{key}/unslop", approved, directory)
         if not approved or approved == text.strip():
             break
     post = partial(comment_once, run.project, pull, f"{run.id}/questions", approved)
     return approved and run.step("post", "Post the questions", post, str)
-
-
-def _published(run: Run, key: str, text: str, directory: str) -> str:
-    return inert(unslopped(run, key, redacted(text), directory))
 
 
 def precheck(project: Project, request: Request) -> None:

@@ -44,6 +44,7 @@ _RULES = StateRules(reports=True, startup_dialogs=(r"(?i)enter to (confirm|conti
 _READING = "Read,Grep,Glob"
 _EDITING = "Edit,Write,NotebookEdit,Bash"
 _TOOLS = {"none": "", "read": _READING, "edit": f"{_READING},{_EDITING}"}
+_INSISTS = "[structured-output-enforce]"
 _BORDER = re.compile("─{3}")
 
 
@@ -142,6 +143,9 @@ class ClaudeAdapter(BuiltInAdapter):
         if event["type"] == "assistant":
             used = {block.get("name") for block in event["message"]["content"]}
             reply.may_have_edited |= bool(used & set(_EDITING.split(",")))
+            reply.text = "".join(block.get("text", "") for block in event["message"]["content"])
+        elif event.get("isSynthetic") and _INSISTS in str(event.get("message")):
+            reply.prose = reply.prose or reply.text
         elif event["type"] == "result":
             _read_result(event, reply)
 
@@ -150,7 +154,7 @@ def _read_result(event: Json, reply: Reply) -> None:
     said = event.get("result") or "; ".join(event.get("errors", ()))
     status = event.get("api_error_status")
     if not event["is_error"]:
-        reply.text, reply.data = said, event.get("structured_output")
+        reply.text, reply.data = reply.prose or said, event.get("structured_output")
     elif status or event.get("terminal_reason") == "api_error":
         provider_failed(reply, said, status)
     else:

@@ -199,8 +199,9 @@ def test_a_cancelled_call_is_no_fault_of_the_provider(sandbox):
     assert (reply.error, reply.provider_trouble) == ("cancelled", False)
 
 
-def test_a_reply_that_should_be_json_and_is_not_fails(sandbox):
-    assert "not the JSON" in call_mine(sandbox, "echo Sure.", schema={"type": "object"}).error
+def test_a_reply_that_should_be_json_and_is_not_stays_text(sandbox):
+    reply = call_mine(sandbox, "echo 'Sure. ```{}```'", schema={"type": "object"})
+    assert (reply.text, reply.data, reply.error) == ("Sure. ```{}```\n", None, "")
 
 
 @pytest.mark.parametrize(

@@ -24,6 +24,11 @@ pytestmark = [pytest.mark.real, pytest.mark.timeout(400)]
 
 DIVIDES = "    return sum(prices) / len(prices)"
 PLANTED = "A planted rule"
+RESOLVED = {
+    "verdict": "APPROVE",
+    "findings": [],
+    "earlier": [{"id": id, "state": "resolved", "note": ""} for id in ("S1", "S2")],
+}
 
 
 def test_claude_code_writes_and_codex_reviews(sandbox, model):  # noqa: F811
@@ -36,7 +41,7 @@ def test_claude_code_writes_and_codex_reviews(sandbox, model):  # noqa: F811
     guarded = DIVIDES + " if prices else 0"
     answers = "S1 fixed: an empty cart gives 0\nS2 disagree: cart.py:1 holds whole cents"
     model.on(ANSWER, hold, Edit("mean.py", DIVIDES, guarded), Say(answers))
-    model.on(in_round(2), Say(f"{APPROVE}\nS1 resolved\nS2 resolved"))
+    model.on(in_round(2), Say(json.dumps(RESOLVED)))
     sandbox.run("subtask", "new", "mean", "--harness", "claude", "--prompt", "Show the mean")
     wait_until((sandbox.project / "mean.py").exists, 120)
     sandbox.run("pane", "wait", "mean", "--until", "idle", "--timeout", 120)
@@ -59,9 +64,21 @@ def test_claude_code_writes_and_codex_reviews(sandbox, model):  # noqa: F811
     assert first.harness == second.harness == "codex" and "Show the mean" in first.prompt
     assert f"+{guarded}" in second.prompt and "holds whole cents" in second.prompt
     assert {each.session for each in model.requests(ANSWER)} == {model.requests("Show")[0].session}
-    assert model.times_received(ANSWER) == 1
+    assert model.times_received(ANSWER) == 1 and second.schema["required"] == list(RESOLVED)
     calls = sandbox.json("run", "show", result["run"])["calls"]
     assert [each["role"] for each in calls] == ["reviewer"] * 2
+
+
+def test_claude_code_reviews_with_structured_output(sandbox, model):  # noqa: F811
+    sandbox.commit({})
+    sandbox.write("cart.py", CART)
+    install("claude", sandbox, model)
+    finding = {"id": "S1", "severity": "should", "claim": "It divides by zero", "file": "cart.py"}
+    finding |= {"line": 2, "last_line": 2, "case": "", "fix": "guard it"}
+    verdict = {"verdict": "CHANGES", "findings": [finding], "earlier": []}
+    model.on(FIRST, Call("StructuredOutput", verdict))
+    report = sandbox.json("review", "--rounds", 1, code=1)["summary"]
+    assert "`cart.py:2` It divides by zero. Fix: guard it." in report and "one family" in report
 
 
 def planted_files(mark):

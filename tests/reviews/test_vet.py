@@ -5,10 +5,11 @@ from pathlib import Path
 
 import pytest
 
-from flows.reviews.inert import inert_path
+from flows.reviews.inert import copy_inert, inert_path
 from flows.reviews.vet import Request
 from flows.runs.control import create_run, drive
 from state.errors import WipdeckError
+from state.git.checkout import Checkout
 from state.project import find_project
 from state.trackers.github import GitHubTracker
 from state.types.trackers import NewItem
@@ -94,7 +95,10 @@ def test_the_copy_has_no_link_and_no_name_that_a_harness_loads(sandbox, models):
     models.on(LEAN, SHIP)
     assert vet("topic").name == "clean" and vet("main").name == "empty"
     (copy,) = {Path(each["directory"]) for each in models.calls()}
-    assert os.listdir(copy) == ["pinned"] and len(models.calls()) == 2
+    assert not os.listdir(copy) and len(models.calls()) == 2
+
+    copy_inert(Checkout(find_project()), "topic", copy)
+    assert os.listdir(copy) == ["pinned"]
     assert {str(path.relative_to(copy / "pinned")) for path in everything_in(copy)} == {
         *("old.py", "cart.py", "link", "sub/Claude.local.md.inert", ".codex.inert/config.toml")
     }

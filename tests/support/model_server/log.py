@@ -57,7 +57,9 @@ class Request:
     @property
     def is_side_call(self):
         """Whether the harness asks for itself, for a title, rather than for the conversation."""
-        return bool(self.schema or (not self.tools and _ASKS_FOR_A_TITLE.search(self.text)))
+        if self.schema:  # ours all have a list
+            return all(each.get("type") != "array" for each in self.schema["properties"].values())
+        return not self.tools and bool(_ASKS_FOR_A_TITLE.search(self.text))
 
 
 def is_prompt(message):
