@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator
 from contextlib import closing
+from itertools import pairwise
 
 from benchmarks.support.rows import Row
 from tests.support.github import connect
@@ -25,7 +26,7 @@ def measure(sandbox: Sandbox) -> Iterator[Row]:
         run = sandbox.json("babysit", pulls.add("topic").number)["run"]
         names = [each.name for each in github.log]
     calls = sandbox.json("run", "show", run)["calls"]
-    shortest = min(later - earlier for earlier, later in zip(polls, polls[1:], strict=False))
+    shortest = min(later - earlier for earlier, later in pairwise(polls))
     requests = len(names) - names.index("PullStanding")
     yield Row("babysit, unchanged PR: model calls", len(calls), "calls", target=0)
     yield Row("babysit, unchanged PR: polls in 20 s", 20 / shortest, "polls", target=1)

@@ -1,7 +1,6 @@
 """From an idea to approved tickets. Every role in it only reads, and it ends once they exist."""
 
 import re
-from contextlib import suppress
 from functools import partial
 from itertools import count
 from typing import Annotated
@@ -9,13 +8,11 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from flows.planning.interview import Planner, interview
-from flows.planning.plans import Plan, agree_plan, publish
-from flows.planning.text import plan_text, read_plan
+from flows.planning.plans import agree_plan, publish
 from flows.prompts import render_prompt
 from flows.runs import Flow
 from flows.runs.run import Run, Unreadable
 from flows.team.routing import Answer, Question
-from flows.unslop.fixing import unslopped
 from state.errors import WipdeckError
 from state.trackers.finding import TICKETS, TRACKERS, find_tracker, tracker_for
 from state.trackers.tracker import MAX_BODY_BYTES, MAX_TITLE_CHARACTERS, Tracker
@@ -36,7 +33,7 @@ def scope(run: Run, request: Request) -> Outcome:
     planner = interview(run, request.idea)
     draft = planner.ask("spec", "The planner drafts the spec", _prompt(run, "scope-spec"), _spec_in)
     spec = _reviewed(run, planner, draft)
-    plan = agree_plan(run, planner, spec, polish=partial(_unslopped, run))
+    plan = agree_plan(run, planner, spec)
     epic, *tickets = publish(run, tracker, plan)
     listed = [
         f"- {each.id} {each.title}" + f" (after {', '.join(each.blockers)})" * bool(each.blockers)
@@ -121,15 +118,6 @@ def _findings_in(answer: Answer) -> list[tuple[str, str]]:
     return [
         (kind.lower(), text.strip()) for kind, text in zip(parts[::2], parts[1::2], strict=True)
     ]
-
-
-def _unslopped(run: Run, key: str, plan: Plan) -> Plan:
-    """Before the user sees it, so that what they approve is what is published."""
-    with suppress(Unreadable):
-        new = read_plan(unslopped(run, key, plan_text(plan)))
-        if [each.blockers for each in new.tickets] == [each.blockers for each in plan.tickets]:
-            return new
-    return plan
 
 
 def precheck(project: Project, request: Request) -> None:

@@ -9,7 +9,6 @@ from msgspec import Meta, Struct
 from flows.babysit.answering import answer
 from flows.babysit.verdict import verdict
 from flows.babysit.watching import News, Settings, Watcher
-from flows.reviews.quoting import counted
 from flows.runs import Flow
 from flows.runs.checkouts import clean_checkout
 from flows.runs.run import Run
@@ -22,6 +21,7 @@ from state.pulls.remote import check_pushable, fetch_branch, push_remote, remote
 from state.types.project import Project
 from state.types.pulls import Pull
 from state.types.runs import Outcome
+from state.types.text import counted
 
 
 class Request(Struct, frozen=True):

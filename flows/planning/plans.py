@@ -1,6 +1,6 @@
 """Agreeing on tickets with the user, and writing them to the tracker."""
 
-from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from itertools import count
 from pathlib import Path
@@ -10,7 +10,8 @@ from msgspec import Struct
 from flows.planning.interview import Planner
 from flows.planning.text import Plan, Ticket, plan_text, read_plan
 from flows.prompts import render_prompt
-from flows.runs.run import Run
+from flows.runs.run import Run, Unreadable
+from flows.unslop.fixing import unslopped
 from state.errors import Refused, WipdeckError
 from state.files import read_text, write_atomic
 from state.trackers.tracker import Tracker
@@ -32,9 +33,8 @@ def agree_plan(
     spec: str = "",
     *,
     approve: str = "publish the tickets",
-    polish: Callable[[str, Plan], Plan] = lambda key, plan: plan,
 ) -> Plan:
-    """The plan as the user approved it. `polish` gets a key and each draft before they see it."""
+    """The plan as the user approved it."""
     file, project = run.folder / "plan.md", run.project
     form = render_prompt(project, "plan-form")
     prompt = render_prompt(project, "plan-cut" if spec else "plan-draft", spec=spec, form=form)
@@ -45,7 +45,7 @@ def agree_plan(
             read = partial(read_plan, spec=spec if number == 1 else "")
             title = "The planner drafts the tickets"
             plan = planner.ask(key, title, prompt, lambda answer: read(answer.reply))  # noqa: B023
-            text = plan_text(polish(f"{key}/polish", plan))
+            text = plan_text(_unslopped(run, f"{key}/unslop", plan))
             run.step(f"{key}/write", "", partial(write_atomic, file, text), None)
         title = f"Mend the plan: {fault}" if fault else "Approve the plan?"
         query = Query(title=title, body=text, approve=approve, file=str(file), body_is_file=True)
@@ -57,6 +57,15 @@ def agree_plan(
         text, fault = edited.text, edited.fault if decision.approved else ""
         prompt = render_prompt(project, "plan-change", plan=text, wishes=decision.text, form=form)
     raise AssertionError
+
+
+def _unslopped(run: Run, key: str, plan: Plan) -> Plan:
+    """Before the user sees it, so that what they approve is what is published."""
+    with suppress(Unreadable):
+        new = read_plan(unslopped(run, key, plan_text(plan)))
+        if [each.blockers for each in new.tickets] == [each.blockers for each in plan.tickets]:
+            return new
+    return plan
 
 
 def _read(file: Path, shown: str) -> Edited:

@@ -13,8 +13,8 @@ _CLOSING = re.compile(rf"(?i)\b(close[sd]?|fix(?:e[sd])?|resolve[sd]?):?\s+(?={_
 _SUMMONS = re.compile(r"`[^`]*`|((?<![\w/])@\w[\w/@-]*|^\s*(?:/[a-z][\w-]*(?!\S)|bors\b))")
 
 
-def published(run: Run, key: str, text: str) -> str:
-    return inert(unslopped(run, key, redacted(text)))
+def published(run: Run, key: str, text: str, directory: str = "") -> str:
+    return inert(unslopped(run, key, redacted(text, prose=True), directory))
 
 
 def inert(text: str) -> str:
@@ -37,4 +37,4 @@ def output_block(text: str, lines: int = 30) -> str:
 
 
 def code_span(text: str) -> str:
-    return "`" + one_line(redacted(text)).replace("`", "'") + "`"
+    return "`" + one_line(redacted(text, prose=True)).replace("`", "'") + "`"

@@ -51,7 +51,7 @@ def _request(ticket: Ticket) -> str:
         return f"Request: {ticket.url}"
     if ticket.title:
         return inert(f'Request: {ticket.name}, "{ticket.title}"')
-    return "Request:\n\n> " + inert(redacted(ticket.text)).replace("\n", "\n> ")
+    return "Request:\n\n> " + inert(redacted(ticket.text, prose=True)).replace("\n", "\n> ")
 
 
 def _shown(build: Build) -> list[str]:

@@ -15,7 +15,6 @@ from state.files import read_text
 from state.types.project import Project
 
 _TARGETS = ("check", "test", "lint", "typecheck", "build")
-_CI_LINE = re.compile(r"(\s*(?:- +)?)run: *(.*)")
 _IS_CHECK = re.compile(r"test|lint|check|spec|mypy|ruff|clippy|tsc|\bvet\b|\bbuild\b|\btox\b")
 _IS_OTHER = re.compile(
     r"install|deploy|publish|release|push|upload|docker|checkout|[$\\]|^(?:#|echo)"
@@ -34,8 +33,7 @@ def proposed_checks(folder: Path) -> list[str]:
     """What its CI runs for a pull request, else its Makefile's usual targets."""
     workflows = [_text(path) for path in sorted(folder.glob(".github/workflows/*.y*ml"))]
     wanted = [each for each in workflows if "pull_request" in each] or workflows
-    lines = (line for each in wanted for line in _run_lines(each))
-    found = [line for line in lines if _IS_CHECK.search(line) and not _IS_OTHER.search(line)]
+    found = [line for each in wanted for line in _checks_in(each)]
     rules = _rules(folder)
     return list(dict.fromkeys(found)) or [f"make {each}" for each in _TARGETS if each in rules]
 
@@ -100,17 +98,18 @@ def _rules(folder: Path) -> dict[str, tuple[list[str], list[str]]]:
     }
 
 
-def _run_lines(workflow: str) -> Iterator[str]:
-    indent = None
-    for line in filter(str.strip, workflow.split("\n")):
-        if indent is not None and len(line) - len(line.lstrip()) > indent:
-            yield line.strip()
-            continue
-        indent = None
-        if found := _CI_LINE.fullmatch(line):
-            value = found[2].strip()
-            indent = len(found[1]) if value.startswith("|") else None
-            yield value[1:-1] if re.fullmatch(r"'[^']*'|\"[^\"]*\"", value) else value
+def _checks_in(workflow: str) -> Iterator[str]:
+    """One that cannot be read has none."""
+    import yaml
+
+    with suppress(yaml.YAMLError, KeyError, TypeError, AttributeError, RecursionError):
+        for job in yaml.safe_load(workflow)["jobs"].values():
+            usual = job.get("defaults", {}).get("run", {}).get("working-directory")
+            for step in job.get("steps", []):
+                folder = step.get("working-directory", usual)
+                for line in step.get("run", "").replace("\\\n", " ").split("\n"):
+                    if _IS_CHECK.search(line) and not _IS_OTHER.search(line.strip()):
+                        yield f"cd {shlex.quote(folder or '')} && " * bool(folder) + line.strip()
 
 
 def _text(path: Path) -> str:

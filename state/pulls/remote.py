@@ -4,7 +4,6 @@ import re
 
 from state.errors import Refused, WipdeckError
 from state.git.checkout import Checkout, GitError
-from state.types.pulls import Pull
 
 _USUAL_DEFAULTS = ("main", "master")
 _COMMIT = re.compile(r"[0-9a-f]{40,64}")
@@ -62,19 +61,6 @@ def fetch_branch(checkout: Checkout, remote: str, branch: str) -> str | None:
     if commit and not checkout.resolve(commit):
         checkout.change(*_FETCH, remote, f"refs/heads/{branch}")
     return commit
-
-
-def fetch_pull(checkout: Checkout, pull: Pull) -> None:
-    """Afterwards its head and base are here. No local branch or file changes."""
-    places = {
-        pull.head: f"refs/pull/{pull.number}/head",
-        pull.base: f"refs/heads/{pull.base_branch}",
-    }
-    for commit, reference in places.items():
-        if not checkout.resolve(commit):
-            checkout.change(*_FETCH, remote_for(checkout, pull.repository), reference)
-        if not checkout.resolve(commit):
-            raise Refused(f"#{pull.number} was rewritten while it was read; try again")
 
 
 def check_pushable(checkout: Checkout, remote: str, branch: str) -> None:

@@ -16,9 +16,15 @@ MASK = "•••"
 _SECRET_NAME = r"(?i)pass(?!es|ed|ing)|pwd|secret|token|key|auth(?!or\b)|credential|cookie|dsn"
 _VALUE = r"""(?:"[^"]*"?|'[^']*'?|[^\s"';&|])+"""
 # Each mask keeps its first group. It is tried only if the text holds one of its hints.
-_MASKS = (
+_BY_SHAPE = (
     ("-----begin", r"(?s)(-----BEGIN [A-Z ]{0,30}-----).*"),
     ("://", r"(://)[^/\s]{1,512}(?=@)"),
+    (
+        "sk- sk_ gh github_ glpat xox akia aiza",
+        r"\b()(?:sk[-_]|gh[pousr]_|github_pat_|glpat-|xox\w-|AKIA|AIza)[\w-]{8,}",
+    ),
+)
+_BY_CONTEXT = (
     ("://", r"(://[^\s?]{1,512}\?)[^\s\"']+"),
     ("authorization", r"(?i)(\bauthorization\W{1,5}(?:bearer|basic|token) )[^\s\"']+"),
     # Not a plain word, as in "add basic pagination".
@@ -42,10 +48,6 @@ _MASKS = (
     (
         "login secret passw",
         r"(\b(?:echo|printf) )[^|\n]{1,512}(?=\|.{0,200}(?:login|secret|passw))",
-    ),
-    (
-        "sk- sk_ gh github_ glpat xox akia aiza",
-        r"\b()(?:sk[-_]|gh[pousr]_|github_pat_|glpat-|xox\w-|AKIA|AIza)[\w-]{8,}",
     ),
 )
 # What wipdeck adds to a message, to find it again in the harness's store.
@@ -90,14 +92,17 @@ def nearest(word: str, valid: Iterable[str]) -> str:
     return f"did you mean `{close[0]}`?" if close else f"choose from {', '.join(choices)}"
 
 
-def redacted(text: str) -> str:
-    """`text` less what looks like a key, token or password, or is one in the environment."""
+def redacted(text: str, *, prose: bool = False) -> str:
+    """`text` less what looks like a key, token or password, or is one in the environment.
+
+    In `prose`, the word after "basic" or "token:" is just a word.
+    """
     for name, value in os.environ.items():
         is_path = value.startswith("/")
         if len(value) >= 6 and value in text and not is_path and re.search(_SECRET_NAME, name):
             text = text.replace(value, MASK)
     lowered = text.lower()
-    for hints, pattern in _MASKS:
+    for hints, pattern in _BY_SHAPE if prose else _BY_SHAPE + _BY_CONTEXT:
         if any(hint in lowered for hint in hints.split()):
             for _ in range(3):  # one command may have several such options
                 text = re.sub(pattern, rf"\1{MASK}", text)

@@ -62,7 +62,10 @@ class Cart(Shop):
         if models:
             self.models = ScriptedModels(sandbox, opus="anthropic", sol="openai")
             sandbox.configure('[presets.default]\ndefault = "opus"\nreviewer = ["opus", "sol"]')
-            self.models.on(MESSAGE, "fix: add up the prices\n\nFixes #1, @ann.")
+            sandbox.configure('council = ["opus", "sol"]')
+            self.models.on(
+                MESSAGE, "fix: add up the prices\n\nbasic sums with sk-dummy-dummy. Fixes #1, @ann."
+            )
 
     def all_goes_well(self):
         """After any rules that say otherwise."""

@@ -20,7 +20,7 @@ jobs:
           # the tests
           pytest -q
           echo tests done
-        name: test it
+        working-directory: api
       - run: ./deploy --check
 """
 
@@ -30,7 +30,7 @@ def test_checks_come_from_ci_else_the_makefile(sandbox, ending):
     sandbox.write("Makefile", "deploy:\n\tx\ntest: lint\n\tx\nlint:\n\tx\n".replace("\n", ending))
     assert proposed_checks(sandbox.project) == ["make test", "make lint"]
     sandbox.write(".github/workflows/ci.yml", WORKFLOW.replace("\n", ending))
-    assert proposed_checks(sandbox.project) == ["ruff check .", "pytest -q"]
+    assert proposed_checks(sandbox.project) == ["ruff check .", "cd api && pytest -q"]
 
 
 def test_runners_are_found_behind_make_and_npm(sandbox):

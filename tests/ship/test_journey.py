@@ -59,7 +59,9 @@ def test_from_an_idea_to_a_green_pull_request(sandbox, model, github):  # noqa: 
     model.on(MESSAGE, Say("fix: add up the prices"))
     model.on(REVIEW, Say("VERDICT: APPROVE"))
     model.on(LEAN, Say(SHIP))
-    model.on("D100 no docstring", Edit("cart.py", "def ", '"""Carts."""\ndef '), Say("Added."))
+    model.on(
+        "D100 no docstring", Edit("cart.py", "def total", '"""Carts."""\ndef total'), Say("Added.")
+    )
     github.fail("PullRequestCreate", after=True)
     sandbox.run("tee-up", "#2", code=2, timeout=400)
     assert cart.resume()["outcome"] == "ready"

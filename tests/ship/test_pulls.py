@@ -6,7 +6,7 @@ from state.errors import Refused, WipdeckError
 from state.git.checkout import Checkout
 from state.project import find_project
 from state.pulls.github import comment_once, linked_issues, open_pull, pull_of_branch, view_pull
-from state.pulls.remote import fetch_pull, push, repository_of
+from state.pulls.remote import push, repository_of
 from state.pulls.standing import read_standing
 from tests.support.github import github  # noqa: F401
 from tests.support.github.pulls import Job, Said, Thread
@@ -22,15 +22,13 @@ def hub(sandbox, github):  # noqa: F811
 
 
 @pytest.mark.real
-def test_opening_viewing_fetching_and_commenting_once(hub):
+def test_opening_viewing_and_commenting_once(hub):
     project, issue = find_project(), hub.issues.add("Totals are wrong")
     assert pull_of_branch(project, "topic") is None
     pull = open_pull(project, "topic", "main", "--title", "Closes #1")
     assert pull == pull_of_branch(project, "topic") == view_pull(project, f"{pull.url}/files")
     assert (pull.title, pull.head) == ("--title", hub.pulls.git("rev-parse", "topic"))
     assert [each.location for each in linked_issues(project, pull)] == [issue.url]
-    fetch_pull(Checkout(project), pull)
-    assert Checkout(project).resolve(pull.head)
 
     hub.pulls.page_size, comments = 2, hub.pulls[2].comments
     comments += [Said("<!-- wipdeck:r1/a -->", "stranger") for _ in range(3)]

@@ -30,7 +30,8 @@ def test_with_no_remote_it_ends_at_a_reviewed_branch(sandbox):
     models.on("S1", "VERDICT: APPROVE\nS1 resolved", model="sol")
     cart.all_goes_well()
     sandbox.write("mine.txt", "Not committed")
-    done = sandbox.json("tee-up", REQUEST)
+    models.on("Should this change ship", "Score: 8/10")
+    done = sandbox.json("tee-up", REQUEST, "--council")
     assert done["outcome"] == "reviewed"
     assert cart.commits(BRANCH)[1:] == [["cart.py", "test_total.py"], ["cart.py"]]
     assert (sandbox.project / "cart.py").read_text() == BROKEN
@@ -38,7 +39,8 @@ def test_with_no_remote_it_ends_at_a_reviewed_branch(sandbox):
     assert [(c["model"], "Sums." in c["prompt"]) for c in models.calls(LEAN)] == [("sol", True)]
     for said in (f"> {REQUEST}", f"`{COMMAND}` failed with `0 != 3`", "- Large carts", "2 rounds"):
         assert said in done["summary"]
-    assert "Fixes issue #1, `@ann`." in sandbox.git("log", BRANCH)
+    assert "## Council review" in done["summary"] and "8/10" in done["summary"]
+    assert "basic sums with •••. Fixes issue #1, `@ann`." in sandbox.git("log", BRANCH)
     assert sandbox.json("unslop", stdin=done["summary"]) == []
 
 
