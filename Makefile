@@ -4,7 +4,7 @@ SETUP := .venv/.installed
 DEV_SETUP := .venv/.installed-dev
 JOBS ?= 2
 
-.PHONY: run test test-harnesses lint bench screenshots
+.PHONY: run test test-harnesses lint bench stress screenshots
 
 # Opens the demo, or with DIR=path a project of your own.
 run: $(SETUP)
@@ -28,6 +28,12 @@ lint: $(DEV_SETUP)
 bench: $(DEV_SETUP)
 	scripts/install-peers
 	scripts/isolated $(BIN)/python -m benchmarks $(AREAS)
+
+# Linux only, and about an hour long. RUNS=kills picks one.
+stress: $(DEV_SETUP)
+	for run in $(or $(RUNS),limits hardships kills soak); do \
+		scripts/isolated $(BIN)/python -m stress $$run || exit; \
+	done
 
 screenshots: $(DEV_SETUP)
 	scripts/isolated $(BIN)/python -m screenshots.draw

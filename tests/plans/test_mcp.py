@@ -218,11 +218,12 @@ def test_pages_join_up_to_the_whole_text(monkeypatch, text):
     ("value", "cause"),
     [
         ("[" * 300 + "]" * 300, "nested"),
+        ('{"]":' * 50_000 + "1" + "}" * 50_000, "nested"),
         ('"\\ud83d"', "surrogate"),
         ("9" * 5000, "digits"),
         ('"' + "x" * (17 << 20) + '"', "16 MB"),
     ],
-    ids=["nested", "surrogate", "number", "huge"],
+    ids=["nested", "past the stack", "surrogate", "number", "huge"],
 )
 def test_a_call_that_the_sdk_could_not_read_is_answered(value, cause):
     params = f'{{"name": "context", "arguments": {{"a": {value}}}}}'

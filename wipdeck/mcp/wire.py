@@ -1,6 +1,7 @@
 """MCP's messages on a pipe: one JSON object to a line."""
 
 import json
+import re
 import sys
 from typing import Any
 
@@ -15,9 +16,23 @@ def decode(line: bytes) -> Json:
     """Empty for what is no JSON object: naming that fault is the SDK's job."""
     try:
         message = json.loads(line, parse_int=lambda digits: int(digits[:30]))
-    except (ValueError, RecursionError):
+    except ValueError:
         return {}
+    except RecursionError:
+        return decode(_shallow(line))
     return message if isinstance(message, dict) else {}
+
+
+def _shallow(line: bytes) -> bytes:
+    """With all that lies well past the limit of nesting cut out, so that the id can be read."""
+    kept, depth, start = [], 0, 0
+    for token in re.finditer(rb'"(?:[^"\\]++|\\.)*+"?|([\[{])|([\]}])', line):
+        depth += bool(token[1]) - bool(token[2])
+        if token[1] and depth == 2 * MAX_DEPTH:
+            kept.append(line[start : token.end()])
+        elif token[2] and depth == 2 * MAX_DEPTH - 1:
+            start = token.start()
+    return b"".join([*kept, line[start:]]) if kept and not depth else b""
 
 
 def refusal(line: bytes, message: Json) -> str:

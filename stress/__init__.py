@@ -1,0 +1,1 @@
+"""Long runs that try to break wipdeck. They are not part of `make test`."""

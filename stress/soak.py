@@ -1,0 +1,129 @@
+"""Fifty panes, ten of them flooding, under a workspace that gets random keys and sizes."""
+
+import shutil
+import string
+import sys
+import time
+from pathlib import Path
+from random import Random
+
+from flows.members import open_members
+from state.project import find_project
+from stress.trial import Trial
+from tests.support.sandbox import Sandbox
+from tests.support.standin import StandIn
+from tests.support.terminal import ESCAPE, PREFIX, Terminal
+
+MINUTES = 30
+FLOODS, AGENTS, CATS = 10, 5, 35
+SAMPLE_EVERY_S = 60
+ALLOWED_GROWTH = 1.15  # over the last third of the run
+FLOOD = r"""
+import itertools, os, time, tty
+tty.setraw(0)
+for n in itertools.count(step=100):
+    rows = (f"\033[3{i % 7}m{i} 漢字 {i * 7919:x} {'flood ' * (i % 20)}\r\n" for i in range(n, n + 100))
+    os.write(1, "".join(rows).encode())
+    time.sleep(0.1)
+"""
+SPECIAL_KEYS = ["\r", "\t", "\x7f", " ", "\x1b[Z", "\x1b[5~", "\x1b[6~", "\x1b[I", "\x1b[O"]
+SPECIAL_KEYS += [f"\x1b[{letter}" for letter in "ABCDHF"] + list("\x03\x04\x07\x13\x15\né漢🙂")
+PLAIN_KEYS = string.ascii_letters + "123456/?:[]-+_<>,.;!|"
+
+
+def run(trial: Trial) -> None:
+    sandbox = trial.sandbox
+    StandIn(sandbox)
+    _disarm(sandbox)
+    sandbox.write("shop/new.py", "print('changed')\n" * 200)
+    _top_up(trial)
+    host, keeper = sandbox.host_pid(), trial.keeper_pid()
+    ui = sandbox.terminal()
+    samples = []
+    start = time.monotonic()
+    while len(samples) < (trial.size or MINUTES):
+        if ui.process.poll() is not None:
+            if ui.process.returncode:
+                trial.fault(f"the workspace ended with {ui.process.returncode}:\n{ui.text}")
+            trial.counts["workspaces reopened"] += 1
+            ui.close()
+            ui = sandbox.terminal()
+        _act(trial, ui)
+        time.sleep(trial.random.uniform(0.02, 0.2))
+        ui.output.clear()
+        if time.monotonic() - start > (len(samples) + 1) * SAMPLE_EVERY_S:
+            pids = {"workspace": ui.process.pid, "host": host, "keeper": keeper}
+            samples.append({name: _megabytes(pid) for name, pid in pids.items()})
+            print(f"minute {len(samples)}, MB: {samples[-1]}", flush=True)
+            trial.check_logs()
+            _check_alive(trial, ui)
+            _top_up(trial)
+    if (sandbox.host_pid(), trial.keeper_pid()) != (host, keeper):
+        trial.fault("the host or the keeper did not last")
+    for name, last in samples[-1].items():
+        if last > ALLOWED_GROWTH * max(each[name] for each in samples[: len(samples) * 2 // 3 + 1]):
+            trial.fault(f"the memory of the {name} still grows")
+
+
+def _disarm(sandbox: Sandbox) -> None:
+    """Leave random keys nothing to run: the shell is `cat`, and the editor does nothing."""
+    for name in ("git", "cat", "true"):
+        (sandbox.bin / name).symlink_to(shutil.which(name))
+    (sandbox.bin / "wipdeck").unlink()
+    nothing = str(sandbox.bin / "true")
+    sandbox.env |= {"PATH": str(sandbox.bin), "SHELL": str(sandbox.bin / "cat")}
+    sandbox.env |= dict.fromkeys(("EDITOR", "VISUAL", "GIT_EDITOR", "BROWSER"), nothing)
+
+
+def _top_up(trial: Trial) -> None:
+    """Open panes in place of those that the keys have closed."""
+    sandbox = trial.sandbox
+    members = open_members(find_project(sandbox.project))
+    floods = sum(FLOOD in member.arguments for member in members)
+    agents = sum(bool(member.harness) for member in members)
+    missing = [("--", sys.executable, "-c", FLOOD)] * (FLOODS - floods)
+    missing += [("--harness", "standin")] * (AGENTS - agents)
+    missing += [("--", "cat")] * (CATS - (len(members) - floods - agents))
+    trial.random.shuffle(missing)
+    for words in missing:
+        sandbox.run("pane", "new", *words)
+    trial.counts["panes opened"] += len(missing)
+
+
+def _act(trial: Trial, ui: Terminal) -> None:
+    random = trial.random
+    kind = random.choices(["keys", "commands", "clicks", "resizes", "pastes"], [55, 28, 9, 6, 2])[0]
+    trial.counts[kind] += 1
+    if kind == "resizes":
+        ui.resize(random.choice([1, 20, 60, 80, 120, 200]), random.choice([1, 5, 24, 36, 50]))
+    elif kind == "pastes":
+        ui.paste(random.choice(["csv", "subtask", "[b]x[/", "漢\n" * 100]))
+    elif kind == "commands":
+        # Leaving would start the workspace's memory afresh.
+        ui.prefixed(random.choice(PLAIN_KEYS.replace("q", "").replace("A", "")))
+    elif kind == "clicks":
+        at = f"{random.choice([0, 0, 2, 64, 65])};{random.randint(1, 99)};{random.randint(1, 36)}"
+        ui.send(f"\x1b[<{at}M\x1b[<{at}m")
+    else:
+        ui.send(_key(random))
+
+
+def _key(random: Random) -> str:
+    return random.choice(random.choices([PLAIN_KEYS, SPECIAL_KEYS, ESCAPE], [5, 3, 2])[0])
+
+
+def _check_alive(trial: Trial, ui: Terminal) -> None:
+    """The workspace still answers: it can be brought to show its keys."""
+    ui.resize(120, 36)
+    for _ in range(20):
+        for keys in (ESCAPE, ESCAPE, f"{PREFIX}?"):
+            ui.send(keys)
+            time.sleep(0.5)
+        if "new subtask" in ui.text or ui.process.poll() is not None:
+            return
+    trial.fault(f"the workspace does not answer:\n{ui.text}")
+
+
+def _megabytes(pid: int | None) -> int:
+    statm = Path(f"/proc/{pid}/statm")
+    return int(statm.read_text().split()[1]) * 4096 >> 20 if statm.exists() else 0
