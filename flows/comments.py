@@ -1,7 +1,6 @@
 """Comments on lines of a diff, and their way to the agent that wrote those lines."""
 
 import os
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -19,6 +18,7 @@ from state.git.merging import edits, follow, is_text, lines_of
 from state.git.snapshots import current_versions, read_working
 from state.records import Table, transaction
 from state.types.diff import Change, Comment, FileDiff, Part, PlacedComment, Review, Version
+from state.types.markdown import fenced
 from state.types.project import Project
 from state.types.text import printable
 from state.types.workspace import Member
@@ -209,8 +209,7 @@ def _passage(placed: PlacedComment) -> str:
     if comment.on_removed or placed.outdated:
         facts.append("removed lines" if comment.on_removed else "these lines have changed since")
     about = ", ".join(filter(None, facts))
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", comment.code))])
-    code = f"{fence}diff\n{comment.code}\n{fence}\n" if comment.code else ""
+    code = f"{fenced(comment.code, 'diff')}\n" if comment.code else ""
     return f"{where}{f' ({about})' if about else ''}\n{code}{comment.text}"
 
 

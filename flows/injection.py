@@ -15,6 +15,7 @@ from harness.guard.launch import guard_command
 from harness.process import python_module
 from state.errors import WipdeckError
 from state.plans.context import project_context
+from state.types.markdown import paragraphs
 from state.types.project import Project
 from state.types.workspace import Member
 
@@ -69,4 +70,4 @@ def _task(project: Project, member: Member) -> list[str]:
 
 
 def _joined(parts: list[str]) -> str:
-    return "\n\n".join(filter(None, parts))
+    return paragraphs(*parts)

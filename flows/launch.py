@@ -10,6 +10,7 @@ from harness.adapters import adapter_for
 from harness.environment import pane_environment
 from harness.host.protocol import Spawn
 from harness.process import AGENT_MARK, PANE_VARIABLE
+from state.types.markdown import paragraphs
 from state.types.panes import StateRules
 from state.types.project import Project
 from state.types.workspace import Member
@@ -45,7 +46,7 @@ def first_message(project: Project, member: Member, prompt: str | None) -> str |
 
     if prompt is None and not (member.kind == "orchestrator" and project_context(project)):
         return None
-    return "\n\n".join(filter(None, [briefing(project, member, adapter, os.environ), prompt]))
+    return paragraphs(briefing(project, member, adapter, os.environ), prompt)
 
 
 def _plan_harness(

@@ -1,7 +1,5 @@
 """What every view, page and dialog can do."""
 
-import os
-import shlex
 import subprocess
 from collections.abc import Callable
 from pathlib import Path
@@ -12,6 +10,7 @@ from textual.message import Message
 from textual.notifications import SeverityLevel
 from textual.screen import Screen
 
+from flows.editor import editor_command
 from state.errors import WipdeckError
 from state.types.project import Project
 from tui.jobs import Job
@@ -66,7 +65,7 @@ class Part(Mixin):
 
     def edit(self, path: Path, line: int | None = None) -> None:
         """Hand the terminal to the user's editor until it exits."""
-        editor = shlex.split(os.environ.get("VISUAL") or os.environ.get("EDITOR") or "vi")
+        editor = editor_command()
         command = [*editor, *([f"+{line}"] if line else []), str(path.absolute())]
         try:
             self.shell.step_aside(lambda: subprocess.run(command, check=False))

@@ -7,6 +7,7 @@ import sys
 import termios
 from contextlib import suppress
 
+from flows.editor import editor_command
 from flows.runs import control
 from flows.runs.lineup import Introduction
 from flows.team.presets import save_preset
@@ -14,6 +15,7 @@ from state.errors import Refused, WipdeckError
 from state.git.facts import checkout_at
 from state.git.patches import Differ, patch_text
 from state.git.snapshots import read_working, work_only
+from state.types.markdown import paragraphs
 from state.types.project import Project
 from state.types.runs import Decision, Query, RunRecord
 from state.types.text import printable
@@ -42,7 +44,7 @@ def question_text(query: Query) -> str:
     if (more := len(lines) - SHOWN_DIFF_LINES) > 0:
         lines[SHOWN_DIFF_LINES:] = [f"… and {more:,} more lines; see `wipdeck diff` there"]
     editable = f"You may edit {query.file} first." * bool(query.file)
-    return "\n\n".join(filter(None, [query.title, query.body.strip(), "\n".join(lines), editable]))
+    return paragraphs(query.title, query.body.strip(), "\n".join(lines), editable)
 
 
 def answer_inline(record: RunRecord) -> RunRecord | None:
@@ -71,18 +73,14 @@ def _act(query: Query, key: str) -> Decision | None:
     if key in query.shortcuts:
         return Decision(False, key)
     if key == "d":
-        _open("PAGER", "less", text=printable(_diff(query)))
+        pager = shlex.split(os.environ.get("PAGER") or "less")
+        subprocess.run(pager, input=printable(_diff(query)).encode(errors="replace"), check=False)
     elif key == "e":
-        _open("VISUAL", os.environ.get("EDITOR") or "vi", query.file)
+        subprocess.run([*editor_command(), query.file], check=False)
     elif key == "c":
         _say("End with an empty line.")
         return Decision(False, "\n".join(iter(lambda: _read("…", fresh=False), "")))
     return Decision(True) if key == "a" else None
-
-
-def _open(variable: str, otherwise: str, *arguments: str, text: str | None = None) -> None:
-    command = [*shlex.split(os.environ.get(variable) or otherwise), *arguments]
-    subprocess.run(command, input=text, encoding="utf-8", errors="replace", check=False)
 
 
 def _diff(query: Query) -> str:

@@ -10,6 +10,7 @@ from flows.runs.run import Run
 from state.errors import Refused, WipdeckError
 from state.records import Table, transaction
 from state.trackers.tracker import Tracker
+from state.types.markdown import paragraphs
 from state.types.runs import Outcome, Query, RunRecord
 from state.types.text import counted, one_line
 from state.types.trackers import Backlog, Item
@@ -86,7 +87,7 @@ class Board:
             parts += ["These are not ready:", "\n".join(left)]
         elif self._epic:
             parts.append(f"Nothing is left in {self._epic}, which is yours to close.")
-        return Outcome("blocked" if left else "done", "\n\n".join(filter(None, parts)), not left)
+        return Outcome("blocked" if left else "done", paragraphs(*parts), not left)
 
     def _hold_epic(self, epic: str) -> Item | None:
         top = check_epic(self._tracker, epic, self._run.id)

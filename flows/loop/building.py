@@ -13,6 +13,7 @@ from state.errors import Refused
 from state.git.checkout import Checkout
 from state.git.snapshots import read_working
 from state.trackers.tracker import Tracker
+from state.types.markdown import block_quote, fenced, paragraphs
 from state.types.runs import Outcome, Query
 from state.types.text import capped, printable
 from state.types.trackers import Item
@@ -104,7 +105,7 @@ class Fixer:
         parts = [self.note, _told(checked), "\n".join(listed), left_out + " …" * (len(litter) > 5)]
         return Query(
             title=f"Commit “{self._item.title}”?",
-            body="\n\n".join(filter(None, [*parts, self._said()])),
+            body=paragraphs(*parts, self._said()),
             approve="commit and close it" + " although checks fail" * bool(checked.failed),
             diff_in=self._directory,
         )
@@ -112,7 +113,7 @@ class Fixer:
     def _fix(self, key: str, feedback: str, wishes: str) -> None:
         remembers = self._last and self._last.session_id
         parts = [wishes, feedback] if remembers else [self._brief, *self._wishes, feedback]
-        prompt = "\n\n".join(filter(None, parts))
+        prompt = paragraphs(*parts)
         question = Question(role="fixer", prompt=prompt, directory=self._directory)
         question = in_session_of(self._last, question)
         self._last = self._run.ask(key, "Fix again" if self._last else "Fix", question)
@@ -131,8 +132,8 @@ class Fixer:
         return answer.reply if answer else ""
 
     def _said(self) -> str:
-        lines = self._last.reply.splitlines() if self._last else []
-        return "The fixer says:\n\n" * bool(lines) + "\n".join(f"> {line}" for line in lines)
+        reply = self._last.reply if self._last else ""
+        return reply and f"The fixer says:\n\n{block_quote(reply)}"
 
 
 def _require_clean(run: Run, directory: str) -> None:
@@ -146,4 +147,4 @@ def _told(checked: Checked) -> str:
         return "The checks pass." if checked.passed else "No checks are set, so none ran."
     end = checked.output.strip().splitlines()[-SHOWN_OUTPUT_LINES:]
     names = ", ".join(f"`{each}`" for each in checked.failed)
-    return f"**Failing:** {names}\n\n````\n" + "\n".join(end) + "\n````"
+    return paragraphs(f"**Failing:** {names}", fenced("\n".join(end)))

@@ -9,6 +9,7 @@ from flows.prompts import render_prompt
 from flows.runs.run import Run, in_session_of
 from flows.team.routing import Answer, Question
 from state.errors import WipdeckError
+from state.types.markdown import paragraphs
 from state.types.runs import Decision, Query
 
 Value = TypeVar("Value")
@@ -66,8 +67,8 @@ class Planner:
         self.note(f"## Question\n\n{question}\n\n## The user's answer", answer, decision.text)
         return True
 
-    def note(self, heading: str, *paragraphs: str) -> None:
-        self._settled.append("\n\n".join(filter(None, [heading, *map(str.strip, paragraphs)])))
+    def note(self, heading: str, *texts: str) -> None:
+        self._settled.append(paragraphs(heading, *map(str.strip, texts)))
 
 
 def interview(run: Run, idea: str) -> Planner:

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from flows.runs.run import Unreadable
 from state.trackers.tracker import MAX_BODY_BYTES, MAX_TITLE_CHARACTERS
-from state.types.markdown import fences, headings
+from state.types.markdown import fences, headings, paragraphs
 from state.types.trackers import cycles_in
 
 MAX_TICKETS = 100
@@ -34,7 +34,7 @@ def plan_text(plan: Plan) -> str:
     for number, ticket in enumerate(plan.tickets, 1):
         blockers = ", ".join(map(str, ticket.blockers)) or "none"
         parts += [f"# Ticket {number}: {ticket.title}", f"Blocked by: {blockers}", ticket.body]
-    return "\n\n".join(filter(None, parts)) + "\n"
+    return paragraphs(*parts) + "\n"
 
 
 def read_plan(text: str, spec: str = "") -> Plan:

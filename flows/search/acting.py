@@ -5,6 +5,7 @@ from flows.members import default_orchestrator
 from flows.prompts import render_prompt
 from flows.sessions import locate, read_transcript
 from flows.subtasks import pick_up
+from state.types.markdown import block_quote
 from state.types.project import Project
 from state.types.sessions import Session
 from state.types.text import one_line, printable
@@ -29,6 +30,6 @@ def resume_session(project: Project, session_id: str) -> Seat:
 
 def send_excerpt(project: Project, member: Member, origin: str, text: str) -> Message:
     check_prompt(text)
-    quotation = "\n".join(f"> {line}".rstrip() for line in printable(text).split("\n"))
+    quotation = block_quote(printable(text))
     message = render_prompt(project, "excerpt", origin=one_line(origin), quotation=quotation)
     return enqueue(member, message)

@@ -14,6 +14,7 @@ from flows.tasks.recording import COMMENTS, artefact_text
 from flows.tasks.steps import Destination, Sent, recipient
 from state.errors import Refused
 from state.records import transaction
+from state.types.markdown import block_quote
 from state.types.project import Project
 from state.types.tasks import LineComment, Task
 
@@ -82,5 +83,5 @@ def _unticked(text: str) -> list[str]:
 
 def _described(task: Task, comment: LineComment) -> str:
     span = f"-{comment.last_line}" if comment.last_line > comment.line else ""
-    quoted = "\n".join(f"> {line}".rstrip() for line in comment.quote.split("\n"))
+    quoted = block_quote(comment.quote)
     return f"{task.folder / comment.file}:{comment.line}{span}\n{quoted}\n\n{comment.text}"

@@ -65,6 +65,20 @@ def only_headings(text: str) -> bool:
     return all(heading(line)[0] for line in text.split("\n") if line.strip())
 
 
+def paragraphs(*texts: str) -> str:
+    return "\n\n".join(filter(None, texts))
+
+
+def fenced(text: str, language: str = "text") -> str:
+    """Nothing in `text` can end the quotation."""
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}{language}\n{text.rstrip()}\n{fence}"
+
+
+def block_quote(text: str) -> str:
+    return "\n".join(f"> {line}".rstrip() for line in text.split("\n"))
+
+
 def front_matter_end(lines: Sequence[str]) -> int:
     """How many lines the front matter takes, with its two rules and any blanks before it."""
     first = next((number for number, line in enumerate(lines) if line.strip()), len(lines))

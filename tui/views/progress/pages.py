@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from state.plans.quirks import LEVELS
 from state.plans.reading import text_or_problem
+from state.types.markdown import block_quote
 from state.types.memory import Learning, Passage
 from state.types.plans import Item
 
@@ -32,8 +33,7 @@ def of_learning(learning: Learning) -> Shown:
 
 def quoted(passages: Sequence[Passage]) -> str:
     def one(passage: Passage) -> str:
-        lines = (f"> {line}" for line in passage.text.split("\n"))
-        return "\n".join([f"### {passage.title}", _source(passage), *lines])
+        return "\n".join([f"### {passage.title}", _source(passage), block_quote(passage.text)])
 
     return "\n\n".join(map(one, passages))
 
