@@ -2,6 +2,9 @@
 
 import pytest
 
+from flows.runs import MODULES as FLOWS
+from wipdeck.commands import MODULES, declared
+
 AGENT = {"WIPDECK_AGENT": "p000001"}
 
 
@@ -81,3 +84,19 @@ def test_an_agent_with_a_terminal_gets_no_workspace(sandbox):
     terminal = sandbox.terminal(env={"WIPDECK_AGENT": "headless"})
     terminal.wait_for("only the user", timeout=20)
     assert terminal.wait_exit() == 1
+
+
+def test_every_command_that_an_agent_can_reach_is_known_to_be_harmless():
+    """Any other becomes a proposal before its handler runs. Think twice before adding one here."""
+    reads = {"list", "show", "read", "wait", "check", "gate", "log", "export"}
+    reads |= {"calls", "completion", "context", "diff", "doctor", "info", "learnings", "recall"}
+    reads |= {"roles", "search", "status"}
+    writes_plans = {"archive", "progress", "progress append", "doc create"}
+    writes_plans |= {"handoff create", "handoff move", "handoff consume"}
+    writes_tasks = {"task new", "task switch", "task archive", "task finish"}
+    look_who_calls = {"ask", "demo", "mcp", "open", "unslop", "proposal accept", "proposal decline"}
+    look_who_calls |= {"subtask new", "subtask complete", "subtask resume"}
+    look_who_calls |= {"run start", "run answer", "run resume", *FLOWS}
+    reached = {w for name in MODULES for w, each in declared(name).items() if each.for_agents}
+    others = {words for words in reached if words.split()[-1] not in reads}
+    assert others == writes_plans | writes_tasks | look_who_calls
