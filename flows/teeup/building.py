@@ -71,7 +71,7 @@ class Build:
                 raise Stopped("no checks", f"There are no checks any more. {_NO_CHECKS}")
             tested = checked
             if self.proof and checked.passed and self.proof.command not in checked.commands:
-                tested = run_test(shop, f"{step}/test", "See the test pass", self.proof.command)
+                tested = run_test(shop, f"{step}/test", "Run the test", self.proof.command)
             if tested.failed:
                 shop.mend(f"{step}/mend", attempt, tested)
             elif shop.commit(f"{step}/commit", checked.snapshot):

@@ -59,7 +59,7 @@ def reproduce(shop: Workshop, runners: list[str]) -> Proof | None:
         named, shop.last = run.ask_and_read(key, "Write a test", shop.question(prompt), _named_in)
         fault = _refusal(shop, key, named[0], runners) if named else "The fixer found no fault."
         if named and not fault:
-            ran = run_test(shop, f"{key}/run", "See the test fail", named[0])
+            ran = run_test(shop, f"{key}/run", "Run the test before the change", named[0])
             if (proof := Proof(*named, ran)).shows_in(ran):
                 return proof
             fault, output = f'`{named[0]}` fails, but not with "{named[1]}".', ran.output
@@ -92,7 +92,7 @@ def run_without_change(shop: Workshop, key: str, proof: Proof, base: str, tree: 
         finally:
             _take_files(shop, checkout, tree, paths)
 
-    return shop.run.step(key, "See the test fail without the change", run_it, Checked)
+    return shop.run.step(key, "Run the test without the change", run_it, Checked)
 
 
 def mixed_files(checkout: Checkout, proof: Proof, tree: str) -> list[str]:

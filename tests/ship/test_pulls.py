@@ -1,5 +1,8 @@
 """Pull requests through the real `gh`, and pushes to a real remote."""
 
+import re
+from pathlib import Path
+
 import pytest
 
 from state.errors import Refused, WipdeckError
@@ -90,3 +93,14 @@ def test_a_remote_names_its_repository(sandbox):
     for number, url in enumerate([*urls, "/srv/acme/shop.git", "file:///srv/acme/shop"]):
         sandbox.git("remote", "add", f"r{number}", url)
         assert repository_of(Checkout(find_project()), f"r{number}") == "acme/shop" * (url in urls)
+
+
+def test_no_other_code_pushes_and_none_merges():
+    root = Path(__file__).parents[2]
+    packages = ("wipdeck", "tui", "flows", "state")
+    sources = {path: path.read_text() for each in packages for path in (root / each).rglob("*.py")}
+    pushing = [path for path, text in sources.items() if re.search(r'[(\[]\s*"push",', text)]
+    assert pushing == [root / "state/pulls/remote.py"]
+    text = "\n".join(sources.values())
+    assert set(re.findall(r'"pr", "(\w+)"', text)) == {"view", "list", "create", "comment"}
+    assert re.findall(r"mutation (\w+)\(", text) == ["ThreadReply", "ThreadResolve"]

@@ -18,6 +18,7 @@ from tests.ship.support import (
     WRITE_TEST,
     Cart,
 )
+from tests.support.waiting import wait_until
 
 BRANCH = "wipdeck/make-total-add-up-the-prices"
 
@@ -172,3 +173,25 @@ def test_a_task_is_quoted_as_the_intent(sandbox):
     task = sandbox.json("task", "new", "Round the total")["id"]
     sandbox.json("tee-up", task, code=3)
     assert "Round the total" in cart.models.calls()[0]["prompt"]
+
+
+def test_a_kill_while_the_change_is_taken_out_loses_nothing(sandbox):
+    cart, out, go = Cart(sandbox), sandbox.folder / "out", sandbox.folder / "go"
+    # Only then is the test committed while the code is as it was.
+    holding = f"""{TEST}
+import os, subprocess, time
+if b" M cart.py" in subprocess.check_output(["git", "status", "-s"]) and not cart.total([1]):
+    open("{out}", "w").close()
+    while not os.path.exists("{go}"):
+        time.sleep(0.02)
+"""
+    cart.models.on(WRITE_TEST, NAMED, write={"test_total.py": holding})
+    cart.all_goes_well()
+    with cart.start("tee-up", REQUEST) as process:
+        try:
+            wait_until(out.exists, 120)
+        finally:
+            process.kill()
+            go.touch()
+    assert cart.resume()["outcome"] == "reviewed"
+    assert sandbox.git("show", f"{BRANCH}:cart.py") == FIXED and len(cart.commits(BRANCH)) == 2
