@@ -1,6 +1,5 @@
 """Showing, switching and saving presets."""
 
-import json
 import re
 
 from flows.hosting import announce
@@ -35,23 +34,24 @@ def switch_preset(project: Project, name: str | None = None) -> str:
 
 def save_preset(project: Project, name: str) -> None:
     """Add the present line-up to the user's config, where it can be edited."""
+    from state.config_entries import with_entry  # no other command here needs it
+
     if not re.fullmatch(r"[A-Za-z0-9_-]+", name):
         raise WipdeckError("a preset's name has only letters, digits, - and _")
-    path = (config_dir() / "config.toml").resolve()
+    path = config_dir() / "config.toml"
     with locked(path):
         team = Team(project)
         if name in team.settings.presets:
             raise WipdeckError(
                 f"the preset {name!r} exists; edit it in {path}, or pick another name"
             )
-        lines = [f"[presets.{name}]"]
-        for role in all_roles(project).values():
-            # A reviewer's whole chain is kept, since the choice from it depends on the author.
-            models = team.chain(role) if role.route == "review" else team.models_for(role)
-            lines.append(f"{_toml(role.name)} = {_toml([each.name for each in models])}")
-        before = read_text(path).rstrip() if path.exists() else ""
-        write_atomic(path, "\n".join([before, "", *lines, ""]).lstrip())
-
-
-def _toml(value: str | list[str]) -> str:
-    return json.dumps(value, ensure_ascii=False)
+        chains = {
+            role.name: [
+                each.name
+                # A reviewer's whole chain is kept, since the choice from it depends on the author.
+                for each in (team.chain(role) if role.route == "review" else team.models_for(role))
+            ]
+            for role in all_roles(project).values()
+        }
+        before = read_text(path) if path.exists() else ""
+        write_atomic(path.resolve(), with_entry(path, before, ("presets", name), chains))

@@ -133,3 +133,20 @@ def test_auto_delegate_lets_an_editor_run_but_attaches_no_outside_file(sandbox, 
     assert "Done." in delegate(("fixer", "Fix it"))
     agent = {"WIPDECK_AGENT": "p1"}
     sandbox.run("ask", "observer", "Read it", "--attach", config, env=agent, code=3)
+
+
+@pytest.mark.parametrize(
+    "older", ['presets = { quick = { fixer = "scripted" } }', 'presets.quick.fixer = "scripted"']
+)
+def test_a_preset_is_saved_however_the_others_are_written(sandbox, older):
+    sandbox.configure(f"# Mine\n{older}")
+    ScriptedModels(sandbox)
+    sandbox.run("preset", "save", "cheap")
+    assert [each["name"] for each in sandbox.json("preset", "list")] == [
+        "default",
+        "quick",
+        "cheap",
+    ]
+    assert (sandbox.home / ".config/wipdeck/config.toml").read_text().startswith("# Mine")
+    sandbox.run("preset", "switch", "cheap")
+    assert sandbox.run("ask", "explorer", "Hi").stdout == "Done.\n"
