@@ -25,6 +25,7 @@ NEWEST_OF_ANY_STATE = 100
 
 _ISSUE = re.compile(r"#?(\d{1,10})|https?://\S+/issues/\d{1,10}")
 _LINK_LINE = re.compile(r"^(Parent|Blocked by): *((?:#\d+[, ]*)+)$", re.IGNORECASE | re.MULTILINE)
+_TYPED_BLOCKERS = re.compile(r"(?im)^[-*_ ]{0,6}(?:blocked by|depends on)[*_: ]+(#\d.*)")
 
 
 class _Reference(Struct):
@@ -154,7 +155,8 @@ def _item(issue: _Issue, item_id: str) -> Item:
     for label, numbers in _LINK_LINE.findall(text):
         written[label.lower()] += re.findall(r"\d+", numbers)
     if not key:
-        written["blocked by"] += re.findall(r"(?<![\w/])#(\d+)", " ".join(listed_blockers(text)))
+        typed = " ".join([*_TYPED_BLOCKERS.findall(text), *listed_blockers(text)])
+        written["blocked by"] += re.findall(r"(?<![\w/])#(\d+)", typed)
     parents = [*map(issue.id_of, filter(None, [issue.parent])), *written["parent"]]
     blockers = [*map(issue.id_of, _nodes(issue.blocked_by)), *written["blocked by"]]
     return Item(

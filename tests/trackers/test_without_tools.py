@@ -7,6 +7,7 @@ import pytest
 from state.errors import WipdeckError
 from state.project import find_project
 from state.trackers.finding import project_tracker
+from state.trackers.github import GitHubTracker
 from wipdeck.demo.project import install_stand_in
 
 BEADS = [
@@ -70,3 +71,13 @@ def test_bd_may_wrap_its_reply_or_fail(sandbox):
     (sandbox.project / ".beads/reply").unlink()
     with pytest.raises(WipdeckError, match=r"`bd list` failed: .*No such file"):
         project_tracker(find_project()).items()
+
+
+@pytest.mark.parametrize(
+    "line", ["Blocked by: #1 and #2", "**Blocked by:** #1, #2.", "Depends on #1 (the encoder), #2"]
+)
+def test_blockers_typed_into_a_github_issue_count(sandbox, line):
+    issues = [{"number": n, "state": "OPEN", "body": line * (n == 3)} for n in (1, 2, 3)]
+    sandbox.write("issues.json", json.dumps(issues))
+    sandbox.write(sandbox.bin / "gh", "#!/bin/sh\ncat issues.json\n").chmod(0o755)
+    assert GitHubTracker(find_project()).items()[2].blockers == ("1", "2")
