@@ -60,6 +60,7 @@ def tidy(checkout: Checkout, spared_seconds: float = SPARED_SECONDS) -> None:
     # A step under way has not yet recorded the trees that it works with.
     busy = (time.time() - each.since for each in runs if each.status == "running")
     spared_seconds = max([spared_seconds, *busy])
+    oldest = min((each.created_at for each in runs), default=time.time())
     with locked(checkout.store):
         turns = TURNS.all(key)
         open_panes = {each.id for each in MEMBERS.all(key) if not each.closed}
@@ -71,7 +72,7 @@ def tidy(checkout: Checkout, spared_seconds: float = SPARED_SECONDS) -> None:
         while True:
             _forget(checkout, going)
             spare = [each for each in spare if each not in going]
-            size = sweep(checkout, [*_wanted(checkout), *_seen_by(runs)], spared_seconds)
+            size = sweep(checkout, [*_wanted(checkout), *_seen_by(runs)], spared_seconds, oldest)
             if size <= limits.megabytes * 2**20 or not spare:
                 return
             going = spare[: len(spare) // 3 + 1]

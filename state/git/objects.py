@@ -97,8 +97,13 @@ def _loose(checkout: Checkout, object_id: str) -> str:
     return f"{checkout.store}/{object_id[:2]}/{object_id[2:]}"
 
 
-def sweep(checkout: Checkout, wanted: Iterable[str], spare_seconds: float) -> int:
-    """Delete what is neither wanted, part of a wanted tree, nor new. Gives the bytes left."""
+def sweep(
+    checkout: Checkout, wanted: Iterable[str], spare_seconds: float, packs_since: float
+) -> int:
+    """Delete what is neither wanted, part of a wanted tree, nor new. Gives the bytes left.
+
+    What a fetch has packed goes whole, unless it came after `packs_since`.
+    """
     words = ("rev-list", "--objects", "--no-walk", "--no-object-names", "--missing=allow-any")
     stdin = "".join(f"{each}\n" for each in set(wanted)).encode()
     reachable = set(checkout.read(*words, "--ignore-missing", "--stdin", stdin=stdin).split())
@@ -107,7 +112,7 @@ def sweep(checkout: Checkout, wanted: Iterable[str], spare_seconds: float) -> in
         with suppress(FileNotFoundError):
             status = file.stat()
             if (
-                status.st_mtime < limit
+                status.st_mtime < (min(limit, packs_since) if file.parent.name == "pack" else limit)
                 and f"{file.parent.name}{file.name}".encode() not in reachable
             ):
                 file.unlink()
