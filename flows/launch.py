@@ -46,7 +46,7 @@ def first_message(project: Project, member: Member, prompt: str | None) -> str |
 
     if prompt is None and not (member.kind == "orchestrator" and project_context(project)):
         return None
-    return paragraphs(briefing(project, member, adapter, os.environ), prompt)
+    return paragraphs(briefing(project, member, adapter, os.environ), prompt or "")
 
 
 def _plan_harness(

@@ -102,7 +102,8 @@ def split_front_matter(text: str) -> tuple[dict[str, str], str]:
 
 def uncommented(value: str) -> str:
     """A header's value less its comment. `#12` is no comment."""
-    return _unquoted(_COMMENT.split(value)[0].strip())
+    value = value.strip()
+    return _unquoted(value if value[-1:] in "'\"" else _COMMENT.split(value)[0].strip())
 
 
 def _unquoted(value: str) -> str:

@@ -81,7 +81,7 @@ def _split(path: Path) -> tuple[dict[str, str], str]:
     for number, line in enumerate(lines[: front_matter_end(lines)], 1):
         if not _HEADER_LINE.fullmatch(line):
             raise WipdeckError(f"{path}: line {number} is not `key: value`, on one line")
-    return {key: uncommented(value) for key, value in header.items()}, _EMPTY_HEADER.sub("", prompt)
+    return header, _EMPTY_HEADER.sub("", prompt)
 
 
 def _read(path: Path, base: Role) -> Role:
@@ -89,7 +89,9 @@ def _read(path: Path, base: Role) -> Role:
         header, prompt = _split(path)
         for key in header.keys() - HEADER_KEYS:
             raise WipdeckError(f"{path}: unknown key `{key}`; {nearest(key, HEADER_KEYS)}")
-        choices = {key: header[key].casefold() for key in ("access", "route") if key in header}
+        choices = {
+            key: uncommented(header[key]).casefold() for key in ("access", "route") if key in header
+        }
         role = msgspec.convert(asdict(base) | header | choices, Role)
         return replace(role, prompt=prompt.strip() or base.prompt, source=str(path), problem="")
     except msgspec.ValidationError:
