@@ -21,8 +21,9 @@ ALLOWED_GROWTH = 1.15  # over the last third of the run
 FLOOD = r"""
 import itertools, os, time, tty
 tty.setraw(0)
-for n in itertools.count(step=100):
-    rows = (f"\033[3{i % 7}m{i} 漢字 {i * 7919:x} {'flood ' * (i % 20)}\r\n" for i in range(n, n + 100))
+for first in itertools.count(step=100):
+    numbers = range(first, first + 100)
+    rows = (f"\033[3{n % 7}m{n} 漢字 {n * 7919:x} {'flood ' * (n % 20)}\r\n" for n in numbers)
     os.write(1, "".join(rows).encode())
     time.sleep(0.1)
 """

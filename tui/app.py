@@ -29,6 +29,7 @@ from tui.jobs import Jobs
 from tui.keymap import Keymap
 from tui.keys import KeyRouter
 from tui.layout import Layout
+from tui.leaks import sweep_toast_holders
 from tui.live import Live
 from tui.part import Value
 from tui.settings import Settings
@@ -371,6 +372,7 @@ class Shell(ThemedApp, inherit_bindings=False):
         if all(shown.message != message for shown in self._notifications):
             timeout = timeout or TOAST_SECONDS[severity]
             title = printable(title)
+            self.call_later(sweep_toast_holders, self)
             super().notify(message, title=title, severity=severity, timeout=timeout, markup=False)
 
     def clear_toasts(self) -> None:

@@ -6,7 +6,7 @@ from textual.app import App
 from textual.color import Color
 
 from tui.dialogs.fields import TextBox
-from tui.leaks import unpin_drawings
+from tui.leaks import sweep_toast_holders, unpin_drawings
 
 
 def test_what_a_widget_drew_goes_with_it():
@@ -28,3 +28,19 @@ def test_a_text_box_that_is_gone_no_longer_watches_the_app():
         pilot.app.exit((before, box in dict(watchers)))
 
     assert App().run(headless=True, auto_pilot=mount_and_remove) == (True, False)
+
+
+def test_a_cleared_toast_leaves_no_holder():
+    async def clear_and_sweep(pilot):
+        app = pilot.app
+        for text in ("cleared", "kept"):
+            app.clear_notifications()
+            app.notify(text, timeout=600)
+            while [each._notification.message for each in app.screen.query("Toast")] != [text]:
+                await pilot.pause()
+        sweep_toast_holders(app)
+        while len(app.screen.query("ToastHolder")) > 1:
+            await pilot.pause()
+        app.exit(len(app.screen.query("Toast")))
+
+    assert App().run(headless=True, auto_pilot=clear_and_sweep) == 1
