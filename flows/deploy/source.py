@@ -49,7 +49,10 @@ def read_source(folder: Path) -> Bundle:
     for (table, name), problem in kit.problems().items():
         raise WipdeckError(f"{folder / 'config.toml'}: `{table}.{name}`: {problem}")
     rules = folder / GLOBAL_RULES
-    origins = [*(folder / name for name in _PARTS), *(each.path for each in kit.skills.values())]
+    origins = [
+        *(folder / name for name in _PARTS),
+        *(Path(each.path) for each in kit.skills.values()),
+    ]
     origins += [*markdown_files(folder / "roles"), *markdown_files(folder / "commands")]
     # What names roles is given to those alone, at launch. In a home, every session would have it.
     bundle = Bundle(
@@ -58,7 +61,7 @@ def read_source(folder: Path) -> Bundle:
         commands={file.stem: read_text(file) for file in markdown_files(folder / "commands")},
         skills={k: read_skill(Path(v.path)) for k, v in kit.skills.items() if not v.roles},
         tools={name: tool.server for name, tool in kit.tools.items() if not tool.roles},
-        origins=list(map(os.path.realpath, origins)),
+        origins=[os.path.realpath(each) for each in origins],
     )
     for name in (*bundle.roles, *bundle.commands, *bundle.skills):
         if not NAME.fullmatch(name):

@@ -130,7 +130,11 @@ def equip(
 
 def _named(entries: dict[str, Entry], role: Role | None) -> dict[str, Entry]:
     names = {role.name, EVERY_ROLE} if role else set()
-    return {k: entries[k] for k in entries if names & {*map(str.casefold, entries[k].roles)}}
+    return {k: entries[k] for k in entries if names & _roles_of(entries[k])}
+
+
+def _roles_of(entry: Tool | Skill) -> set[str]:
+    return {name.casefold() for name in entry.roles}
 
 
 def _listed(name: str, skill: Skill) -> str:

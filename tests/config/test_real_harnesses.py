@@ -20,6 +20,8 @@ from tests.support.waiting import wait_until
 pytestmark = pytest.mark.real
 
 COMMAND = json.dumps([sys.executable, "-I", str(Path(__file__).with_name("server.py"))])
+# As one that npx has to start.
+SLOW = json.dumps(["sh", "-c", 'sleep 1; exec "$@"', "sh", *json.loads(COMMAND)])
 KEY = 'it\'s a "k3y" $HOME'
 
 
@@ -48,7 +50,7 @@ def test_a_read_only_role_gets_its_tools_and_skill_and_no_others(sandbox, model,
     put(source_of(sandbox), SOURCE)
     sandbox.env["WEB_KEY"] = "w3b"
     sandbox.configure(f"""
-        tools.index = {{command = {COMMAND}, env.INDEX_KEY = {json.dumps(KEY)}, roles = ["scout"]}}
+        tools.index = {{command = {SLOW}, env.INDEX_KEY = {json.dumps(KEY)}, roles = ["scout"]}}
         tools.web = {{url = "{url}", headers.Authorization = "Bearer ${{WEB_KEY}}", roles = ["*"]}}
         tools.other = {{command = {COMMAND}, env.INDEX_KEY = "other", roles = ["fixer"]}}
         skills.knots.roles = ["scout"]

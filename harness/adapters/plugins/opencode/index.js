@@ -3,6 +3,7 @@ import { giveUp, hook, judge, refuse, settings } from "../bridge.js";
 
 const READING = ["read", "glob", "grep"];
 const WRITING = ["apply_patch"]; // its name has the shape of a server's tool
+const SERVER_PATIENCE_MS = 30_000;
 
 const subagents = new Set();
 const running = new Set();
@@ -64,9 +65,13 @@ async function server({ client, directory }) {
   };
 }
 
-async function setup({ event, location, permission, session, tool }) {
+async function setup({ event, location, mcp, permission, session, tool }) {
   if (!session?.hook) return;
-  await session.hook("prompt", ({ sessionID }) => beforePrompt(sessionID));
+  let serversReady;
+  await session.hook("prompt", async ({ sessionID }) => {
+    if (settings.servers.length) await (serversReady ??= awaitServers(mcp, tool));
+    await beforePrompt(sessionID);
+  });
   await session.hook("context", async ({ sessionID, system, tools }) => {
     if (settings.access === "none") delete tools.skill; // which no rule removes
     for (const text of await instructions(sessionID)) system.push({ type: "text", text });
@@ -87,6 +92,16 @@ async function setup({ event, location, permission, session, tool }) {
   });
   follow(event.subscribe()).catch(() => {});
   interruptAtShutdown(session);
+}
+
+/** It would otherwise start the first turn without the tools of a server that is slow to start. */
+async function awaitServers(mcp, tool) {
+  const isPending = ({ name, status }) => settings.servers.includes(name) && status.status === "pending";
+  const deadline = Date.now() + SERVER_PATIENCE_MS;
+  while (Date.now() < deadline && (await mcp.list()).data.some(isPending)) {
+    await new Promise((resolve) => setTimeout(resolve, 50));
+  }
+  await tool.reload();
 }
 
 /** The shared service would take up any turn that is left unfinished, with nobody watching. */
