@@ -165,8 +165,11 @@ class HintLine(Part, Board):
 def _copy_hints(width: int) -> Row:
     from tui.terminal.copy_mode import HINTS
 
-    hints = [span for key, to in HINTS for span in (Span(f" {key}", KEY), Span(f" {to}  ", MUTED))]
-    return clipped(hints, width)
+    row: list[Span] = []
+    for key, to in HINTS:
+        pair = [Span(f" {key}", KEY), Span(f" {to}  ", MUTED)]
+        row += pair * (width_of([*row, *pair]) <= width + 2)
+    return row
 
 
 class Notice(NamedTuple):

@@ -1,12 +1,15 @@
 """Before a project's first run: which model each role would get."""
 
 from collections import defaultdict
+from textwrap import fill
 from typing import NamedTuple
 
 from flows.runs.journal import RUNS
 from flows.team.models import DEFAULT, Team
 from flows.team.presets import lineup
 from state.types.project import Project
+
+WIDTH = 70
 
 
 class Introduction(NamedTuple):
@@ -20,5 +23,9 @@ def introduction(project: Project) -> Introduction | None:
     roles = defaultdict(list)
     for role, models in lineup(project).items():
         roles[", ".join(each.name for each in models)].append(role)
-    lines = [f"{models}\n  for {', '.join(names)}" for models, names in roles.items()]
+    lines = [
+        f"{models}\n"
+        + fill(", ".join(names), WIDTH, initial_indent="  for ", subsequent_indent=" " * 6)
+        for models, names in roles.items()
+    ]
     return Introduction("\n".join(lines), "" if Team(project).settings.presets else DEFAULT)

@@ -24,6 +24,7 @@ from tests.support.snapshots import (  # noqa: F401
 )
 from tests.support.terminal import ENTER, TAB
 from tests.support.waiting import wait_until
+from tui.views.runs.reading import read_runs
 
 BODY = "The checks pass.\n\n- `shop/report.py`\n\nThe fixer says:\n\n> I added the [b]header[/b]."
 
@@ -140,3 +141,31 @@ def test_a_loop_by_keys_with_a_line_comment(sandbox):
     wait_until(lambda: not sandbox.json("pane", "list"))
     assert sandbox.git("show", "wipdeck/export:rows.py") == "rows = 0\n"
     assert not (sandbox.home / ".local/state/wipdeck/workspace.log").exists()
+
+
+def test_a_run_that_was_just_started_is_shown_though_the_list_moved_under_it():
+    scenery()
+    app = make_app("runs")
+
+    async def script(pilot):
+        await see(pilot, "The checks pass")
+        view = app.stage.views["runs"]
+        put_run("r9", "review", "The newest", "done", 0, outcome=Outcome("approved", "All well"))
+        view._show("r3", read_runs(app.project, "r3"))
+        view.reveal("r9")
+        await see(pilot, "All well", "review The newest")
+
+    drive(app, script, (80, 24))
+
+
+def test_a_flow_starts_from_a_tracker_item_with_its_id_filled_in(sandbox):
+    epic = Shop(sandbox).epic("rows")
+    scenery()
+
+    async def script(pilot):
+        await press(pilot, "t", "F", "enter")
+        assert pilot.app.screen.entered()["epic"] == epic
+        await press(pilot, "escape", "j", "F", "enter")
+        assert "add-rows" in pilot.app.screen.entered()["ticket"]
+
+    drive(make_app("tasks"), script)

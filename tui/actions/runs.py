@@ -1,7 +1,7 @@
 """Starting, answering and stopping runs. Each then goes on in a pane of the host."""
 
 from asyncio import to_thread
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -43,18 +43,33 @@ Step = Option[Callable[[], object]]
 # Starting
 
 
-async def start_flow(part: Part) -> None:
+async def start_flow(part: Part, about: Mapping[str, str] | None = None) -> None:
+    """`about` fills in fields, and leaves only the flows that have one of them."""
+    seat, given = part.shell.seat, dict(about or {})
+    if seat and not Path(seat.member.directory).is_relative_to(part.project.checkout):
+        given["author"] = seat.member.name  # or a review would look at the other checkout
+
+    def fits(flow: str) -> bool:
+        return not about or any(field.name in about for field in request_fields(flow))
+
     def choices() -> list[Choice[str]]:
-        return [Choice(f"{name}: {flow_named(name).description}", name) for name in MODULES]
+        described = {name: flow_named(name).description for name in MODULES if fits(name)}
+        width = max(map(len, described))
+        return [
+            Choice(f"{name:<{width}}  {text.partition('. ')[0]}", name, about=text)
+            for name, text in described.items()
+        ]
 
-    part.ask(Choose("Start a flow", await to_thread(choices)), partial(_introduce, part))
+    part.ask(Choose("Start a flow", await to_thread(choices)), partial(_introduce, part, given))
 
 
-async def _introduce(part: Part, flow: str) -> None:
+async def _introduce(part: Part, given: Mapping[str, str], flow: str) -> None:
     if first := await to_thread(introduction, part.project):
-        part.ask(_lineup(part, first, partial(_ask_request, part, flow)), lambda chosen: chosen())
+        part.ask(
+            _lineup(part, first, partial(_ask_request, part, flow, given)), lambda chosen: chosen()
+        )
     else:
-        _ask_request(part, flow)
+        _ask_request(part, flow, given)
 
 
 def _lineup(part: Part, first: Introduction, go_on: Callable[[], None]) -> Menu[Any]:
@@ -64,14 +79,17 @@ def _lineup(part: Part, first: Introduction, go_on: Callable[[], None]) -> Menu[
     return Menu("The roles get these models", first.text, options)
 
 
-def _ask_request(part: Part, flow: str) -> None:
+def _ask_request(part: Part, flow: str, given: Mapping[str, str]) -> None:
     project = part.project
 
     def start(values: dict[str, Any]) -> RunRecord:
         request = {name: value for name, value in values.items() if name not in _LIMITS}
         return hosted.start_in_pane(project, flow, request, _limits(values))
 
-    fields = [*map(_field, request_fields(flow)), *_limit_fields(Limits())]
+    asked = (
+        each._replace(default=given.get(each.name, each.default)) for each in request_fields(flow)
+    )
+    fields = [*map(_field, asked), *_limit_fields(Limits())]
     form = Form(flow, fields, note=flow_named(flow).description, submit=start)
     part.ask(form, partial(_show, part))
 

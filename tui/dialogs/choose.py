@@ -10,13 +10,14 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.widgets import Input
 
-from state.types.text import one_line
-from tui.dialogs.base import SHORT_ROWS, TINY_ROWS, Answer, Dialog
+from state.types.text import one_line, printable
+from tui.dialogs.base import SHORT_ROWS, TINY_ROWS, Answer, Dialog, Prose
 from tui.dialogs.fields import TextLine
 from widgets.board import Board, Row, Span, clickable, shortened, spread, tinted, width_of
 from widgets.palette import CURSOR, MUTED, PLAIN
 
 MOST_ROWS = 16
+ABOUT_ROWS = 4
 
 
 class Choice(NamedTuple, Generic[Answer]):
@@ -24,6 +25,7 @@ class Choice(NamedTuple, Generic[Answer]):
     value: Answer
     detail: str = ""  # at the right, muted; the filter looks in it too
     mark: tuple[str, Style] = ("", PLAIN)
+    about: str = ""  # shown in full under the list, while the cursor is on it
 
 
 def matching(choices: Sequence[Choice[Answer]], query: str) -> list[Choice[Answer]]:
@@ -55,7 +57,10 @@ class Choices(Board):
         rows: list[Row] = []
         for index, choice in enumerate(found[self._top : self._top + height], self._top):
             mark, style = choice.mark
-            left = [Span(f" {mark} " if mark else " ", style), Span(one_line(choice.label))]
+            left = [
+                Span(f" {mark} " if mark else " ", style),
+                Span(printable(choice.label).replace("\n", " ").expandtabs(1)),
+            ]
             detail = shortened(one_line(choice.detail), max(width // 2, width - width_of(left) - 3))
             row = spread(left, [Span(f" {detail} ", MUTED)], width)
             row = tinted(row, CURSOR) if index == cursor else row
@@ -86,12 +91,14 @@ class Choose(Dialog[Answer]):
         super().__init__(title)
         self.choices, self.found, self.cursor, self.empty = choices, list(choices), 0, empty
         self._filter = TextLine(placeholder="type to filter")
-        self._list = Choices(self)
+        self._list, self._about = Choices(self), Prose(classes="muted")
+        self._about.styles.height, self._about.styles.margin = ABOUT_ROWS, (1, 1, 0, 1)
         self.offer(choices)
 
     def body(self) -> ComposeResult:
         yield self._filter
         yield self._list
+        yield self._about
 
     def offer(self, choices: Sequence[Choice[Answer]]) -> None:
         """Replace the choices, keeping the cursor on its value."""
@@ -103,6 +110,11 @@ class Choose(Dialog[Answer]):
     def _fit(self) -> None:
         height = self.app.size.height
         room = height - (3 if height < TINY_ROWS else 4 if height < SHORT_ROWS else 7)
+        explains = height >= SHORT_ROWS and any(each.about for each in self.choices)
+        if explains:
+            self._about.say(self.found[self.cursor].about if self.found else "")
+        self._about.display = explains
+        room -= (ABOUT_ROWS + 1) * explains
         self._list.styles.height = rows = max(1, min(len(self.choices), MOST_ROWS, room))
         self._list.redraw()
         for box in self.query("#box"):

@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from rich.cells import cell_len
+from textual import on
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import VerticalScroll
-from textual.widgets import Static
+from textual.widgets import Input, Static, TextArea
 
 from flows.effort import Effort
 from state.files import read_text
@@ -120,6 +121,7 @@ class Form(Entry):
     ) -> None:
         super().__init__(title, note, submit)
         self.fields = list(fields)
+        self._missing: Field | None = None
         self._label_width = max((cell_len(field.label) for field in fields), default=0) + 1
         for field in fields:
             field.caption.styles.width = self._label_width
@@ -130,6 +132,13 @@ class Form(Entry):
             yield Static(classes="gap")
         yield Fields(*self.fields)
         yield self._problem
+
+    @on(Input.Changed)
+    @on(TextArea.Changed)
+    def _forget_what_was_missing(self) -> None:
+        if self._missing and self._missing.value:
+            self._missing = None
+            self._problem.say("")
 
     def swap(self, old: Sequence[Field], new: Sequence[Field]) -> None:
         """Take some fields away, and add others at the end."""
@@ -151,6 +160,7 @@ class Form(Entry):
         if missing is None:
             super().action_submit()
         elif missing.control.has_focus:
+            self._missing = missing
             self._problem.say(f"{missing.label} is needed.")
         else:
             self.set_focus(missing.control)

@@ -11,10 +11,10 @@ from tui.terminal.scrollback import WORD, Place, Scrollback, Span
 HINTS = (
     ("v V", "select"),
     ("y", "copy"),
+    ("q", "back"),
     ("/ ?", "search up, down"),
     ("n N", "next match"),
     ("g G", "top, end"),
-    ("q", "back"),
 )
 # These need rows that may still be on their way from the host.
 FAR_REACHING = ("g", "n", "N", "enter")

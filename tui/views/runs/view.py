@@ -117,6 +117,7 @@ class RunsView(View):
         self._answers, self._above_output = Answers(self), Rule(" output ", "above-output")
         self._reading = Reading([], {}, [])
         self._wanted: str | None = None
+        self._under_cursor: str | None = None
         self._output_wanted: bool | None = None
         self._glance: Timer | None = None
 
@@ -157,7 +158,7 @@ class RunsView(View):
         if wanted != self._wanted:
             return  # a newer read follows
         before, self._reading, run = self._reading.chosen, reading, reading.chosen
-        self._wanted = run.id if run else None
+        self._wanted = self._under_cursor = run.id if run else None
         self.set_class(run is None, "-empty")
         self._list.empty = (
             f"No flow has run here yet. {self.key_for('start')} starts one.\n\n"
@@ -167,7 +168,11 @@ class RunsView(View):
         runs = reading.runs
         self._list.styles.height = len(runs) if runs and self.has_class("-narrow") else None
         cursor = runs.index(run) if run else 0
+        has_grown = len(runs) > self._list.count
         self._list.show(len(runs), lambda at: self._row(runs[at]), cursor=cursor)
+        if has_grown:  # new runs come at the top
+            self._list.move_to(0, top=True)
+            self._list.move_to(cursor)
         is_news = not (before and run) or (before.id, before.since) != (run.id, run.since)
         if is_news:
             self._output_wanted = None
@@ -205,9 +210,11 @@ class RunsView(View):
         return [Segment(span.text, span.style) for span in row]
 
     def on_lines_highlighted(self, event: Lines.Highlighted) -> None:
+        """A row that only moved down for a new run must not take the place of that run."""
         runs = self._reading.runs
-        if event.lines is self._list and runs and runs[self._list.cursor].id != self._wanted:
-            self.reveal(runs[self._list.cursor].id)
+        if event.lines is self._list and runs and runs[self._list.cursor].id != self._under_cursor:
+            self._under_cursor = runs[self._list.cursor].id
+            self.reveal(self._under_cursor)
 
     def on_lines_selected(self) -> None:
         self.action_answer() if self.chosen and self.chosen.query else self._report.focus()

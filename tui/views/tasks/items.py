@@ -40,6 +40,7 @@ class ItemPanel(Panel):
     OTHER_LIST = "tasks"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("s", "start", "start a subtask", id="items.start"),
+        Binding("F", "flow", "start a flow", id="items.flow"),
         Binding("o", "pane", "go to its subtask", id="items.pane"),
         Binding("n", "new", "new item", id="items.new"),
         Binding("c", "close", "close", id="items.close"),
@@ -174,6 +175,7 @@ class ItemPanel(Panel):
         workable = item and item.state not in ("closed", "broken")
         conditions = {
             "start": workable,
+            "flow": workable,
             "close": workable,
             "new": self._listing,
             "pane": item and item.id in self._panes,
@@ -218,6 +220,12 @@ class ItemPanel(Panel):
                 lambda: (items.item_request(tracker, item), installed_harnesses(tracker.project)),
                 lambda found: self.ask(start_item_form(tracker, item, objection, *found), started),
             )
+
+    def action_flow(self) -> None:
+        if item := self.current:
+            is_epic = any(each.parent == item.id for _, each in self._rows)
+            about = {"epic" if is_epic else "ticket": item.id}
+            self.shell.call_later(self.shell.act, "runs.start_flow", about)
 
     def action_new(self) -> None:
         if self._listing:
