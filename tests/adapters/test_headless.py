@@ -109,6 +109,12 @@ def test_editing_stays_within_the_checkout_and_the_guard(name, sandbox, model):
     assert reply.requests == len(model.requests())
 
 
+def test_an_editing_call_cannot_remove_a_worktree_with_opencodes_own_tool(sandbox, model):
+    call = Caller("opencode2", sandbox, model)
+    model.on("tidy", Call("opencode_worktree_remove", {"directory": str(sandbox.home)}))
+    assert "opencode_worktree_remove" in str(call("tidy", access="edit").refused)
+
+
 @every_harness
 @pytest.mark.parametrize(("status", "is_provider"), [(500, True), (400, False)])
 def test_a_failure_is_classed_and_not_retried(name, sandbox, model, status, is_provider):

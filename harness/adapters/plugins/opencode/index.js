@@ -27,7 +27,9 @@ async function instructions(session) {
 function checkAccess(tool) {
   const isGiven = ["wipdeck", ...settings.servers].some((name) => tool.startsWith(`${name}_`));
   const reads = READING.includes(tool) || (isGiven && !WRITING.includes(tool));
-  if (settings.access === "none" || (settings.access === "read" && !reads)) {
+  // Version 2 counts some of its own tools as edits, though they reach beyond the checkout.
+  const reachesOut = settings.headless && tool.startsWith("opencode_");
+  if (reachesOut || settings.access === "none" || (settings.access === "read" && !reads)) {
     refuse(`this role may not use ${tool}`);
   }
 }
