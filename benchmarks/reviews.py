@@ -27,8 +27,8 @@ def measure(sandbox: Sandbox) -> Iterator[Row]:
     for words in (["council"], ["vet", "topic"]):
         runs = [_timed(sandbox, words) for _ in range(RUNS)]
         whole, calls = (median(each) for each in zip(*runs, strict=True))
-        what = f"`{words[0]}`, calls of {CALL_SECONDS} s, {FILES:,} files"
-        yield Row(what, whole, "ms", "slowest parallel call + final call", calls, 1.2)
+        what = f"`{words[0]}` less its final call, with calls of {CALL_SECONDS} s, {FILES:,} files"
+        yield Row(what, whole, "ms", "its slowest parallel call", calls, 1.2)
 
 
 def _slow_down(sandbox: Sandbox) -> None:
@@ -42,4 +42,4 @@ def _timed(sandbox: Sandbox, words: list[str]) -> tuple[float, float]:
     calls = sandbox.json("run", "show", sandbox.json("run", "list")[0]["run"])["calls"]
     *parallel, final = ((each["ended_at"] - each["started_at"]) * 1000 for each in calls)
     assert len(parallel) > 1
-    return whole, max(parallel) + final
+    return whole - final, max(parallel)

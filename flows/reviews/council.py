@@ -11,7 +11,6 @@ from flows.prompts import render_prompt
 from flows.reviews.findings import Finding, plain_lines
 from flows.reviews.quoting import (
     NO_CHANGE,
-    fenced,
     paragraphs,
     quoted_diff,
     quoted_intent,
@@ -38,6 +37,7 @@ from flows.team.models import Model, Team
 from flows.team.roles import role_named
 from flows.team.routing import Answer, CallFailed, Question
 from state.records import Table
+from state.types.markdown import fenced
 from state.types.project import Project
 from state.types.runs import Outcome
 from state.types.text import one_line

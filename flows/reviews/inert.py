@@ -5,9 +5,11 @@ a folder below that. It reads rules and skills from any folder that it looks int
 hidden names, get a suffix. Links become plain files, and no git filter runs.
 """
 
+import os
 import re
 import shutil
 from collections.abc import Iterator
+from functools import cache, partial
 from pathlib import Path
 
 from state.errors import WipdeckError
@@ -27,17 +29,23 @@ _LOADED = re.compile(
 
 def copy_inert(checkout: Checkout, commit: str, directory: Path) -> None:
     shutil.rmtree(directory, ignore_errors=True)
-    (directory / FOLDER).mkdir(parents=True)
+    make_folder = cache(partial(os.makedirs, exist_ok=True))
+    make_folder(directory / FOLDER)
     for path, content in _files(checkout, commit):
-        file = inert_path(directory, path)
-        file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_bytes(content)
+        name = f"{directory}/{_inert_name(path)}"  # a `Path` for each would take as long again
+        make_folder(os.path.dirname(name))
+        with open(name, "wb") as file:
+            file.write(content)
 
 
 def inert_path(directory: Path, path: str) -> Path:
+    return directory / _inert_name(path)
+
+
+def _inert_name(path: str) -> str:
     """Always inside the copy, since `..` is a hidden name too."""
     names = (name + SUFFIX * bool(_LOADED.fullmatch(name)) for name in path.split("/"))
-    return directory.joinpath(FOLDER, *names)
+    return "/".join([FOLDER, *names])
 
 
 def original_path(directory: Path, written: str) -> str:

@@ -10,7 +10,6 @@ from flows.prompts import render_prompt
 from flows.reviews.findings import Finding, Severity, leading_place, sentence
 from flows.reviews.quoting import (
     NO_CHANGE,
-    fenced,
     files_between,
     intent_line,
     paragraphs,
@@ -27,6 +26,7 @@ from flows.runs.run import Run, Unreadable
 from flows.team.routing import Answer, Question
 from state.errors import WipdeckError
 from state.git.patches import patch_text
+from state.types.markdown import fenced
 from state.types.project import Project
 from state.types.runs import Outcome
 

@@ -11,7 +11,6 @@ from flows.reviews.lean_format import Opinion, parse_opinion
 from flows.reviews.quoting import (
     NO_CHANGE,
     Diff,
-    counted,
     intent_line,
     paragraphs,
     quoted_diff,
@@ -29,6 +28,7 @@ from flows.team.routing import Answer, Question
 from state.errors import WipdeckError
 from state.types.project import Project
 from state.types.runs import Outcome
+from state.types.text import counted
 
 REVIEWER = "reviewer"
 

@@ -1,6 +1,5 @@
 """Intents and diffs as prompts quote them. What does not fit is named or split, never just cut."""
 
-import re
 from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
@@ -14,7 +13,9 @@ from state.git.checkout import Checkout
 from state.git.patches import Differ, patch_text
 from state.git.snapshots import tree_changes, work_only
 from state.types.diff import FileDiff
+from state.types.markdown import fenced
 from state.types.project import Project
+from state.types.text import capped, counted
 
 MAX_DIFF_CHARACTERS = 150_000  # in one call
 NAMED_IN_REPORT = 5
@@ -34,9 +35,7 @@ class Diff(Struct, frozen=True, kw_only=True):
 
     @property
     def caveat(self) -> str:
-        names = ", ".join(self.unquoted[:NAMED_IN_REPORT])
-        more = len(self.unquoted) - NAMED_IN_REPORT
-        names += f" and {more} more" * (more > 0)
+        names = ", ".join(capped(self.unquoted, NAMED_IN_REPORT))
         return names and f"Too large to quote, so left to the reviewer to open: {names}."
 
 
@@ -112,18 +111,8 @@ def intent_line(sources: Sequence[Source]) -> str:
     return f"Intent: {labels}." if labels else "No intent was stated; give one with `--intent`."
 
 
-def fenced(text: str, language: str = "text") -> str:
-    """Nothing in `text` can end the quotation."""
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-    return f"{fence}{language}\n{text.rstrip()}\n{fence}"
-
-
 def paragraphs(*texts: str) -> str:
     return "\n\n".join(filter(None, texts))
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'s' * (count != 1)}"
 
 
 def _ranked(sources: Sequence[Source]) -> list[Source]:

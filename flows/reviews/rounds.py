@@ -11,10 +11,9 @@ from flows.prompts import render_prompt
 from flows.reviews.author import Responder
 from flows.reviews.ledger import Ledger, listed
 from flows.reviews.quoting import (
+    NO_CHANGE,
     Diff,
-    counted,
     diff_between,
-    fenced,
     intent_line,
     paragraphs,
     quoted_diff,
@@ -31,9 +30,10 @@ from flows.runs.checkouts import Snapshot, snapshot
 from flows.runs.run import Run
 from flows.team.routing import Answer, Question
 from state.errors import WipdeckError
+from state.types.markdown import fenced
 from state.types.project import Project
 from state.types.runs import Outcome, Query
-from state.types.text import money
+from state.types.text import counted, money
 
 ROUNDS = 3
 GRAVE_ROUNDS = 5
@@ -47,7 +47,7 @@ _WHY: dict[Ending, str] = {
     "overruled": "Accepted by the user over the reviewer's objection",
     "stuck": "Not approved: the budget is spent",
     "unchanged": "Not approved: the author claims fixes, but changed nothing",
-    "empty": "There is no change to review",
+    "empty": NO_CHANGE.rstrip("."),
 }
 
 
@@ -87,7 +87,7 @@ def review_loop(run: Run, key: str, subject: Subject, rounds: int | None = None)
     """The author's fixes are left uncommitted."""
     seen, first = whole_change(run, key, subject)
     if not first.paths:
-        return Reviewed(name="empty", snapshot=seen, report=f"{_WHY['empty']}.")
+        return Reviewed(name="empty", snapshot=seen, report=NO_CHANGE)
     run.hold_checkout(subject.directory)
     reviewer = Reviewer(run, subject)
     ending = _rounds(run, key, subject, reviewer, rounds)

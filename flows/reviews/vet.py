@@ -20,7 +20,6 @@ from flows.reviews.pinning import Pinned, pin, spec_source
 from flows.reviews.quoting import (
     NO_CHANGE,
     Diff,
-    counted,
     diff_between,
     intent_line,
     paragraphs,
@@ -43,6 +42,7 @@ from state.pulls.github import comment_once, is_pull_name
 from state.types.project import Project
 from state.types.pulls import Pull
 from state.types.runs import Outcome, Query
+from state.types.text import counted
 
 STRANGER = Author(family="unknown")
 

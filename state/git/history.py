@@ -1,4 +1,4 @@
-"""Commits and branches, through GitPython. It is slow to import, so no hot path comes here."""
+"""Commits and branches. Lists come through GitPython, which is too slow to import for the rest."""
 
 import os
 from typing import NamedTuple
@@ -32,10 +32,8 @@ def branches(checkout: Checkout) -> list[str]:
 
 def default_base(checkout: Checkout) -> str:
     """The branch that others start from."""
-    named = _ask(
-        checkout, "for_each_ref", "--format=%(symref:lstrip=3)", "refs/remotes/origin/HEAD"
-    )
-    for name in (*named, *USUAL_BASES):
+    named = checkout.text("for-each-ref", "--format=%(symref:lstrip=3)", "refs/remotes/origin/HEAD")
+    for name in (*named.split(), *USUAL_BASES):
         for candidate in (name, f"origin/{name}"):
             if checkout.resolve(candidate):
                 return candidate
@@ -49,7 +47,7 @@ def merge_base(checkout: Checkout, base: str, tip: str = "HEAD") -> str:
         raise WipdeckError(f"no branch or commit is named {tip if own else base!r}")
     try:
         others = filter(None, [own, checkout.resolve(f"refs/remotes/origin/{base}")])
-        return _ask(checkout, "merge_base", end, *others)[0]
+        return checkout.text("merge-base", end, *others)
     except GitError:
         raise WipdeckError(f"{tip} and {base} have no history in common") from None
 

@@ -124,7 +124,7 @@ def test_vet_loads_nothing_from_the_tree_even_if_it_is_checked_out(sandbox, mode
     model.on(FIRST, reading(name, "pinned/sub/deep.py"), Say(APPROVE))
     model.on(LEAN, Say(SHIP))
 
-    sandbox.run("ask", "explorer", "Hello", code=None)
+    sandbox.run("ask", "explorer", "Hello", code=None)  # OpenCode 1 writes into `.opencode`
     assert PLANTED in model.requests("Hello")[0].text, "in the checkout, it does load them"
     assert mark.exists() or name == "codex"  # which runs only the hooks that the user has trusted
     mark.unlink(missing_ok=True)

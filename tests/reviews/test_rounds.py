@@ -159,6 +159,28 @@ def test_a_fixer_that_changes_nothing(models):
     assert (outcome.name, outcome.ok, len(models.calls())) == ("unchanged", False, 2)
 
 
+def test_a_pane_is_asked_twice_at_most_and_a_fixer_answers_once_it_is_closed(sandbox, standin):
+    models = team(sandbox)
+    models.on(FIRST, changes("S1 [should] shop/report.py:1 It is wrong"))
+    models.on(ANSWER, "S1 fixed: guarded", write=GUARD)
+    models.on(in_round(2), f"{APPROVE}\nS1 resolved")
+    standin.subtask("export", "Add the CSV export", "--harness", "standin")
+    sandbox.run("pane", "send", "export", "--keys", "y")
+    standin.wait("export")
+    record = start()
+
+    with pytest.raises(WipdeckError, match="the author's reply cannot be read"):
+        drive(record)
+
+    _, findings, again = standin.prompts("export")
+    assert "It is wrong" in findings and AGAIN in again and not models.calls(ANSWER)
+    assert "the request to export:\n\n```text\nAdd the CSV" in models.calls(FIRST)[0]["prompt"]
+    sandbox.run("subtask", "close", "export")
+    assert drive(record).outcome.name == "approved"
+    # The reviewer is opus, so the fixer is not.
+    assert [each["model"] for each in models.calls()] == ["opus", "sol", "opus"]
+
+
 def test_a_reply_in_json(models):
     finding = {"id": "1", "severity": "blocker", "claim": "Zero", "file": "b/cart.py", "line": 2}
     models.on(FIRST, json.dumps({"verdict": "CHANGES", "findings": [finding]}))
