@@ -128,6 +128,7 @@ class Adapter(ABC):
     tested_versions: tuple[str, ...] = ()
     # Whether `Injection.instructions` reach the model. If not, they belong in the first prompt.
     takes_instructions = False
+    runs_in_panes = True
     # What the harness sets for the commands that it runs, and a new pane must not inherit.
     session_variables: tuple[str, ...] = ()
 

@@ -23,7 +23,7 @@ class ConfiguredAdapter(Adapter):
     def __init__(self, name: str, config: HarnessConfig) -> None:
         self.id = self.title = name
         self.install_hint = f"check the commands under [harnesses.{name}] in config"
-        self._config = config
+        self._config, self.runs_in_panes = config, bool(config.command)
 
     def executable(self, env: Mapping[str, str]) -> str | None:
         words = self._config.command or self._config.headless

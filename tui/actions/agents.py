@@ -17,7 +17,8 @@ from tui.part import Part
 
 def installed_harnesses(project: Project) -> list[str]:
     default_adapter(project, os.environ)  # with none installed, this raises and says what to do
-    return [each.id for each in all_adapters(project, os.environ) if each.executable(os.environ)]
+    adapters = all_adapters(project, os.environ)
+    return [each.id for each in adapters if each.runs_in_panes and each.executable(os.environ)]
 
 
 def harness_fields(harnesses: list[str], harness: str = "", model: str = "") -> list[Field]:

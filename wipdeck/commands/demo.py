@@ -1,12 +1,16 @@
 """`wipdeck demo`."""
 
+import asyncio
 import os
 import shutil
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from flows.panes import stop_project
 from flows.subtasks import open_orchestrator
+from harness.host.client import Host, HostDown
+from harness.host.processes import end_session_of
 from state.errors import WipdeckError
 from state.files import write_atomic
 from state.paths import config_dir
@@ -16,6 +20,10 @@ from wipdeck.demo.guide import Guide
 from wipdeck.demo.project import build_project, install_stand_in
 
 GIT_CONFIG = "[user]\nname = Demo\nemail = demo@example.com\n[init]\ndefaultBranch = main\n"
+CONFIG = """harness = "standin"
+presets.default.committer = ["scripted"]
+harnesses.scripted.headless = ["echo", "feat(report): add a CSV export"]
+"""
 
 
 @command("demo", for_agents=True)
@@ -35,7 +43,14 @@ def demo(call: Call) -> Result:
             run(project, Guide())
         finally:
             stop_project(project)
+            _end_host()
     return Result(None, "The demo has left nothing behind. Run `wipdeck` in a project of your own.")
+
+
+def _end_host() -> None:
+    """With its keeper and indexer, which would write into the scratch home after it has gone."""
+    with suppress(HostDown), Host.connect() as host:
+        asyncio.run(end_session_of(os.getsid(host.pid)))
 
 
 def _move_home(scratch: Path) -> None:
@@ -46,4 +61,4 @@ def _move_home(scratch: Path) -> None:
     os.environ["PATH"] = os.pathsep.join([str(scratch / "bin"), *os.get_exec_path()])
     install_stand_in(scratch / "bin")
     write_atomic(scratch / ".gitconfig", GIT_CONFIG)
-    write_atomic(config_dir() / "config.toml", 'harness = "standin"\n')
+    write_atomic(config_dir() / "config.toml", CONFIG)

@@ -21,6 +21,12 @@ BRIEF = "Add a CSV export to shop/report.py. Quote fields properly, and keep the
 EDITED = Path("shop/report.py")
 EDIT = Path(__file__).with_name("files") / "edit.txt"
 SHOWN_LINES = 12
+STEP_FILES = {
+    "research": "# Research\n\nScripted: a real agent writes what it found in the code here.\n",
+    "plan": "# Plan\n\n- [ ] Scripted: a real agent lists the changes to make here\n",
+    "commit": "feat(report): add a CSV export\n",
+    "review": "# Review\n\nScripted: nothing was read.\n\n## Outcome\n\n**APPROVED**\n",
+}
 
 
 class StandIn:
@@ -51,6 +57,8 @@ class StandIn:
         if "handed their results back" in prompt:
             names = ", ".join(re.findall(r"^# (.+)", prompt, re.MULTILINE))
             return f"I have the handoff of {names}. Next I would add a --csv flag, when you ask."
+        if step := re.search(r"^(\w+) step for the task", prompt, re.MULTILINE):
+            return self._step(step[1].lower(), prompt)
         if "subtask" in prompt.lower():
             return self._propose()
         if "csv" in prompt.lower():
@@ -62,11 +70,20 @@ class StandIn:
             return "`csv_report` writes the orders as CSV, quoted by the csv module."
         return "No file was changed."
 
+    def _step(self, step: str, prompt: str) -> str:
+        if step == "execute":
+            return self._edit()
+        if named := re.search(r"^/.*/\.wip/tasks/.*\.md$", prompt, re.MULTILINE):
+            write_atomic(Path(named[0]), STEP_FILES.get(step, ""))
+        elif step == "readme":
+            write_atomic(Path("README.md"), "# shop\n\nReports come as text or CSV.\n")
+        return f"The {step} step is done, by script. The Tasks view has the next one."
+
     def _propose(self) -> str:
         command = python_module("wipdeck", "subtask", "new", SUBTASK, "--prompt", BRIEF)
         subprocess.run(command, capture_output=True)
-        self._add(Entry(kind="tool", tool="propose", text=f"propose subtask {SUBTASK}"))
-        return f"I have written a brief for the subtask {SUBTASK}. It starts when you accept it."
+        self._add(Entry(kind="tool", tool="propose", text=f"subtask {SUBTASK}"))
+        return f"I have written a brief for the subtask {SUBTASK}.\nIt starts when you accept it."
 
     def _edit(self) -> str:
         before = read_text(EDITED) if EDITED.exists() else ""
@@ -76,7 +93,7 @@ class StandIn:
             return "I changed nothing. Ask for the CSV export again when you want it."
         imports = "import csv\nimport io\n\nfrom shop"
         write_atomic(EDITED, before.replace("from shop", imports, 1) + read_text(EDIT))
-        self._add(Entry(kind="tool", tool="edit", text=f"edit {EDITED}", edited=(str(EDITED),)))
+        self._add(Entry(kind="tool", tool="edit", text=str(EDITED), edited=(str(EDITED),)))
         return "I added `csv_report`. Have a look at the diff."
 
     def _add(self, entry: Entry) -> None:
@@ -87,7 +104,7 @@ class StandIn:
             self._store.path(self._session.id), msgspec.json.Encoder().encode_lines(records)
         )
         style, sign = {"user": (BOLD, "›"), "tool": (GREEN, "✓")}.get(entry.kind, ("", "●"))
-        lines = entry.text.split("\n")
+        lines = f"{entry.tool} {entry.text}".strip().split("\n")
         shown = lines if len(lines) <= SHOWN_LINES else [*lines[: SHOWN_LINES - 1], "…"]
         self._console.show("\n".join(shown), style, sign)
 
