@@ -75,7 +75,7 @@ def accept(project: Project, proposal: Proposal) -> str:
         PROPOSALS.delete(proposal.project, proposal.id)
     try:
         return _carry_out(project, proposal)
-    except WipdeckError:
+    except (WipdeckError, OSError):
         PROPOSALS.put(proposal.project, proposal.id, proposal)
         raise
     finally:
