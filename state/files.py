@@ -29,6 +29,13 @@ def read_text(path: Path) -> str:
         raise WipdeckError(f"{path} is not UTF-8 text; save it as UTF-8") from None
 
 
+def text_if_any(path: Path) -> str:
+    """For a file that is only a hint: one that is missing or unreadable says nothing."""
+    with suppress(OSError, WipdeckError):
+        return read_text(path)
+    return ""
+
+
 def write_atomic(path: Path, content: str | bytes) -> None:
     """Replace the file in one step, keeping its mode."""
     path.parent.mkdir(parents=True, exist_ok=True)

@@ -6,13 +6,12 @@ from typing import TYPE_CHECKING, NamedTuple
 from msgspec import Struct
 from rich.style import Style
 
-from state.types.text import money, one_line
+from state.types.text import counted, money, one_line
 from tui.keymap import Offer, active_offers, command
 from tui.part import Part
 from tui.terminal.view import PaneView
 from tui.views import VIEWS
 from widgets.board import Board, Row, Span, clickable, clipped, spread, tinted, width_of
-from widgets.figures import counted
 from widgets.palette import (
     BAD,
     CURSOR,

@@ -19,11 +19,10 @@ from state.types.diff import (
     FileDiff,
     PlacedComment,
 )
-from state.types.text import printable
+from state.types.text import counted, printable
 from widgets import palette
 from widgets.board import Span, spread, tinted
 from widgets.diff_words import changed_words, tint_words
-from widgets.figures import counted
 from widgets.highlight import Highlighter
 
 TAB_SIZE = 4

@@ -17,7 +17,3 @@ def short_count(count: int) -> str:
         if count >= size * 0.9995:
             return f"{count / size:.{int(count < size * 9.95)}f}{unit}"
     return str(count)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'' if count == 1 else 's'}"

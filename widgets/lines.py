@@ -17,9 +17,8 @@ from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
-from state.types.text import one_line, printable
+from state.types.text import counted, one_line, printable
 from widgets import palette
-from widgets.figures import counted
 
 # One line. Control characters in it are drawn as their pictures, and nothing is read as markup.
 Row = Text | Sequence[Segment]

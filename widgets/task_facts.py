@@ -6,8 +6,8 @@ from rich.segment import Segment
 
 from state.types.sessions import Totals
 from state.types.tasks import APPROVED, Staleness, Standing, Task
-from state.types.text import money, one_line
-from widgets.figures import age, counted
+from state.types.text import counted, money, one_line
+from widgets.figures import age
 from widgets.palette import ACCENT, BAD, GOOD, MUTED, STRONG, WARNING
 
 SHOWN_OVERRIDES = 3

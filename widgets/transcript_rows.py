@@ -10,11 +10,10 @@ from rich.style import Style
 
 from state.types.diff import parse_patch
 from state.types.sessions import Entry
-from state.types.text import MARKER, one_line
+from state.types.text import MARKER, counted, one_line
 from widgets import palette
 from widgets.board import Span, spread
 from widgets.diff_rows import FileRows, line_counts
-from widgets.figures import counted
 from widgets.markdown_rows import MarkdownRow, code_rows, markdown_rows
 
 FOLDED_CHARACTERS = 30_000

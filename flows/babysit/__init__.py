@@ -18,6 +18,7 @@ from state.errors import Refused, WipdeckError
 from state.git.checkout import Checkout, GitError
 from state.pulls.github import linked_issues, view_pull
 from state.pulls.remote import check_pushable, fetch_branch, push_remote, remote_for, repository_of
+from state.types.markdown import block_quote
 from state.types.project import Project
 from state.types.pulls import Pull
 from state.types.runs import Outcome
@@ -68,7 +69,7 @@ def see_through(
         if is_pushed:
             notes.append(f"The fixer pushed {shop.head[:7]}, which no model has reviewed.")
         elif said and news.failures:
-            notes.append("The fixer changed nothing, and says:\n\n> " + said.replace("\n", "\n> "))
+            notes.append(f"The fixer changed nothing, and says:\n\n{block_quote(said)}")
     return verdict(pull, news, *notes, shop.whereabouts if shop else "")
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from flows.babysit.watching import News
+from state.types.markdown import paragraphs
 from state.types.pulls import Pull
 from state.types.runs import Outcome
 
@@ -40,9 +41,7 @@ def verdict(pull: Pull, news: News, *notes: str) -> Outcome:
         * bool(news.ignored),
         *notes,
     ]
-    return Outcome(
-        "blocked" if blockers else "ready", "\n\n".join(filter(None, parts)), not blockers
-    )
+    return Outcome("blocked" if blockers else "ready", paragraphs(*parts), not blockers)
 
 
 def _of_checks(pull: Pull, news: News) -> Iterator[str]:

@@ -2,10 +2,9 @@
 
 import re
 
-from flows.reviews.quoting import fenced
 from flows.runs.run import Run
 from flows.unslop.fixing import unslopped
-from state.types.markdown import fences
+from state.types.markdown import fenced, fences
 from state.types.text import one_line, redacted
 
 _ISSUE = r"(?:[\w.-]+/[\w.-]+)?#\d|GH-\d|https?://\S+/issues/\d"
@@ -37,4 +36,5 @@ def output_block(text: str, lines: int = 30) -> str:
 
 
 def code_span(text: str) -> str:
-    return "`" + one_line(redacted(text, prose=True)).replace("`", "'") + "`"
+    """For a command or its output, which are no prose."""
+    return "`" + one_line(redacted(text)).replace("`", "'") + "`"

@@ -4,13 +4,13 @@ import re
 from functools import partial
 
 from flows.prompts import render_prompt
-from flows.reviews.quoting import paragraphs
 from flows.runs.checking import Checked
 from flows.runs.checkouts import Place, Snapshot
 from flows.runs.committing import commit_exactly
 from flows.runs.run import Run, in_session_of
 from flows.shipping.public import output_block, published
 from flows.team.routing import Answer, Question
+from state.types.markdown import paragraphs
 from state.types.runs import Outcome
 
 MOST_ATTEMPTS = 3

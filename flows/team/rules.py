@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
@@ -11,8 +10,7 @@ from msgspec import Struct
 from flows.prompts import render_prompt
 from harness.adapter import Adapter
 from state.config import load
-from state.errors import WipdeckError
-from state.files import read_text
+from state.files import read_text, text_if_any
 from state.paths import config_dir
 from state.plans.location import QUIRKS, plans_dir
 from state.plans.reading import text_or_problem
@@ -39,7 +37,7 @@ def instructions(
     env: Mapping[str, str] = os.environ,
 ) -> str:
     """The rules that the harness does not read by itself, then the role's and the task's text."""
-    known = [_words(_own_text(path)) for path in adapter.own_rules(directory, env)]
+    known = [_words(text_if_any(path)) for path in adapter.own_rules(directory, env)]
     sections = []
     for title, text in _rules(project, Path(directory)):
         if not only_headings(text) and not any(_words(text) in each for each in known):
@@ -61,12 +59,6 @@ def _rules(project: Project, directory: Path) -> Iterator[tuple[str, str]]:
     # A link that leads out of the checkout reads as nothing, so no outside file reaches a model.
     texts = (text_or_problem(directory, name)[0] for name in REPOSITORY_RULES)
     yield "The repository's rules", next(filter(None, texts), "")
-
-
-def _own_text(path: Path) -> str:
-    with suppress(OSError, WipdeckError):
-        return read_text(path)
-    return ""
 
 
 def _words(text: str) -> str:

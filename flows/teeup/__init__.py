@@ -9,7 +9,6 @@ from flows.babysit import see_through
 from flows.babysit.watching import Settings
 from flows.reviews.council import council_on, recorded_table
 from flows.reviews.lean import lean_review
-from flows.reviews.quoting import paragraphs
 from flows.reviews.rounds import review_loop
 from flows.reviews.subject import Author, Source, Subject
 from flows.runs import Flow
@@ -23,6 +22,7 @@ from flows.teeup.ticket import Ticket, read_ticket
 from state.config import load
 from state.errors import WipdeckError
 from state.git.checkout import Checkout
+from state.types.markdown import paragraphs
 from state.types.project import Project
 from state.types.runs import Outcome
 from state.wip.ids import id_for_title

@@ -4,7 +4,6 @@ from functools import partial
 from typing import NamedTuple
 
 from flows.reviews.lean import Lean
-from flows.reviews.quoting import paragraphs
 from flows.reviews.rounds import Reviewed
 from flows.reviews.subject import commit_messages
 from flows.shipping.public import code_span, inert, published
@@ -13,6 +12,7 @@ from flows.teeup.building import Build
 from flows.teeup.proof import mixed_files
 from flows.teeup.ticket import Ticket
 from state.git.checkout import Checkout
+from state.types.markdown import block_quote, paragraphs
 from state.types.text import one_line, redacted
 
 TITLE_CHARACTERS = 200
@@ -51,7 +51,7 @@ def _request(ticket: Ticket) -> str:
         return f"Request: {ticket.url}"
     if ticket.title:
         return inert(f'Request: {ticket.name}, "{ticket.title}"')
-    return "Request:\n\n> " + inert(redacted(ticket.text, prose=True)).replace("\n", "\n> ")
+    return "Request:\n\n" + block_quote(inert(redacted(ticket.text, prose=True)))
 
 
 def _shown(build: Build) -> list[str]:

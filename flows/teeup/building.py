@@ -13,6 +13,7 @@ from flows.teeup.commands import proposed_checks, runners_of
 from flows.teeup.proof import Proof, ask_for_waiver, reproduce, run_test, run_without_change
 from state.git.checkout import Checkout
 from state.git.snapshots import tree_changes
+from state.types.markdown import block_quote
 from state.types.runs import Query
 
 _NO_CHECKS = 'Put checks = ["make test"] in .wipdeck.toml, and run `wipdeck trust`.'
@@ -85,8 +86,8 @@ class Build:
         shop = self._shop
         tree = snapshot(self._run, f"{key}/any", shop.directory).tree
         if not tree_changes(Checkout.at(shop.directory), self.base, tree):
-            said = shop.last.reply.replace("\n", "\n> ") if shop.last else ""
-            raise Stopped("unchanged", "The fixer changed nothing, and says:", f"> {said}")
+            said = shop.last.reply if shop.last else ""
+            raise Stopped("unchanged", "The fixer changed nothing, and says:", block_quote(said))
 
     def _is_needed(self, key: str, attempt: int) -> bool:
         """If the test does not show that, the fixer is asked to mend it."""

@@ -10,8 +10,7 @@ from pathlib import Path
 from harness.guard.judge import judge
 from harness.guard.settings import load_policy
 from harness.guard.verdict import Verdict
-from state.errors import WipdeckError
-from state.files import read_text
+from state.files import text_if_any
 from state.types.project import Project
 
 _TARGETS = ("check", "test", "lint", "typecheck", "build")
@@ -31,7 +30,7 @@ _HARMLESS = re.compile(r"--|-[qvxsk]{1,4}|-t|-run|-count=1|--(?:test|lib|exact|v
 
 def proposed_checks(folder: Path) -> list[str]:
     """What its CI runs for a pull request, else its Makefile's usual targets."""
-    workflows = [_text(path) for path in sorted(folder.glob(".github/workflows/*.y*ml"))]
+    workflows = [text_if_any(path) for path in sorted(folder.glob(".github/workflows/*.y*ml"))]
     wanted = [each for each in workflows if "pull_request" in each] or workflows
     found = [line for each in wanted for line in _checks_in(each)]
     rules = _rules(folder)
@@ -48,7 +47,7 @@ def runners_of(folder: Path, checks: tuple[str, ...]) -> list[str]:
         commands += _parts(tuple(recipe))
     if any(re.match(r"(?:npm|pnpm|yarn) (?:run )?test\b", each) for each in commands):
         with suppress(ValueError, KeyError, TypeError):
-            script = str(json.loads(_text(folder / "package.json"))["scripts"]["test"])
+            script = str(json.loads(text_if_any(folder / "package.json"))["scripts"]["test"])
             commands += [prefix + each for each in _parts((script,)) for prefix in ("", "npx ")]
     found = (_RUNNER.match(each) for each in commands)
     return list(dict.fromkeys(each[0] for each in found if each and "$" not in each[0]))
@@ -88,7 +87,7 @@ def _parts(commands: tuple[str, ...]) -> list[str]:
 
 def _rules(folder: Path) -> dict[str, tuple[list[str], list[str]]]:
     """Each target's prerequisites and recipe."""
-    text = "\n".join(_text(folder / name) for name in ("GNUmakefile", "makefile", "Makefile"))
+    text = "\n".join(text_if_any(folder / name) for name in ("GNUmakefile", "makefile", "Makefile"))
     values = dict(re.findall(r"(?m)^(\w+) *[:?]?= *(.*)", text))
     text = re.sub(r"\$[({](\w+)[)}]", lambda each: values.get(each[1], each[0]), text)
     rules = re.findall(r"(?m)^([\w-]+) *:(?!=)([^#\n]*).*((?:\n\t.*)*)", text)
@@ -110,9 +109,3 @@ def _checks_in(workflow: str) -> Iterator[str]:
                 for line in step.get("run", "").replace("\\\n", " ").split("\n"):
                     if _IS_CHECK.search(line) and not _IS_OTHER.search(line.strip()):
                         yield f"cd {shlex.quote(folder or '')} && " * bool(folder) + line.strip()
-
-
-def _text(path: Path) -> str:
-    with suppress(OSError, WipdeckError):
-        return read_text(path)
-    return ""

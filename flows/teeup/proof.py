@@ -20,6 +20,7 @@ from harness.guard.verdict import Verdict
 from state.git.checkout import Checkout
 from state.git.snapshots import make_tree, tree_changes
 from state.git.worktree_files import write_version
+from state.types.markdown import block_quote, paragraphs
 from state.types.runs import Query
 from state.types.text import one_line, printable, redacted
 
@@ -104,11 +105,11 @@ def mixed_files(checkout: Checkout, proof: Proof, tree: str) -> list[str]:
 
 def ask_for_waiver(shop: Workshop, key: str, title: str, fault: str, output: str) -> str | None:
     """What the user tells the fixer, or None if they waive the proof."""
-    said = "The fixer says:\n\n> " + shop.last.reply.replace("\n", "\n> ") if shop.last else ""
+    said = f"The fixer says:\n\n{block_quote(shop.last.reply)}" if shop.last else ""
     evidence = [fault, output and output_block(output), said]
     query = Query(
         title=title,
-        body="\n\n".join(filter(None, [*evidence, "Nothing has been pushed."])),
+        body=paragraphs(*evidence, "Nothing has been pushed."),
         approve="waive the proof, which the pull request will say",
         changes="tell the fixer how to show it",
         shortcuts={STOP: "end the run"},

@@ -19,7 +19,7 @@ from state.files import locked, read_text, write_atomic
 from state.paths import config_dir
 from state.toml import parse_toml
 from state.types.project import Project
-from state.types.text import nearest
+from state.types.text import misfit, nearest
 
 Shape = TypeVar("Shape")
 
@@ -219,7 +219,7 @@ def _decode(path: Path, text: str, shape: type[Shape]) -> Shape:
     try:
         return msgspec.convert(parse_toml(text), shape)
     except ValueError as error:
-        message = str(error).replace("`$.", "`")
+        message = misfit(error)
         if unknown := re.search(r"unknown field `(\w+)`", message):
             owner = UserProgram if "programs[" in message else GuardSettings
             valid = (SavedRule if shape is SavedRules else owner).__struct_fields__

@@ -3,14 +3,13 @@
 import os
 import re
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 
 from msgspec import Struct
 
 from state.config import load
 from state.errors import WipdeckError
-from state.files import read_text
+from state.files import text_if_any
 from state.git.facts import checkout_at
 from state.plans.location import configured_folder
 from state.plans.vault import existing_vault, vault_dir
@@ -62,9 +61,8 @@ def configured_tickets(project: Project) -> Path | None:
 
 def _named_in(project: Project) -> str | None:
     for name in _AGENT_NOTES:
-        with suppress(OSError, WipdeckError):
-            if named := _NAMED.search(read_text(project.root / name)):
-                return named[1]
+        if named := _NAMED.search(text_if_any(project.root / name)):
+            return named[1]
     return next((id for name, id in _FOLDERS.items() if (project.root / name).is_dir()), None)
 
 

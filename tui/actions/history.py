@@ -11,11 +11,12 @@ from flows.restore import Restored, restart_pane, restore_panes
 from flows.subtasks import pick_up
 from state.errors import Refused, WipdeckError
 from state.types.sessions import Listing, Session
+from state.types.text import counted
 from state.types.workspace import Kind, Seat
 from tui.actions import current_agent, current_seat
 from tui.dialogs import Choice, Choose, Confirm, Menu, Option
 from tui.part import Part
-from widgets.figures import age, counted
+from widgets.figures import age
 
 
 def _session_id(part: Part) -> str:

@@ -14,7 +14,7 @@ from flows.team.presets import save_preset
 from state.errors import Refused, WipdeckError
 from state.files import read_text, write_atomic
 from state.types.runs import Decision, Limits, Query, RunRecord
-from state.types.text import money
+from state.types.text import counted, money
 from state.types.workspace import RoleCall
 from tui.dialogs import (
     Area,
@@ -31,7 +31,7 @@ from tui.dialogs import (
 )
 from tui.dialogs.fields import Field
 from tui.part import Part
-from widgets.figures import age, counted
+from widgets.figures import age
 
 RUNS = "runs"
 SHORT_QUESTION = 560

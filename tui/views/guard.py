@@ -11,11 +11,11 @@ from textual.binding import Binding, BindingType
 from flows.guard import Decided, History, history, subject
 from harness.guard.launch import log_file
 from harness.guard.settings import save_rules, saved_rules_file
-from state.types.text import one_line
+from state.types.text import counted, one_line
 from tui.dialogs import Form, Line, Pick
 from tui.views.base import View
 from widgets.board import Board, Span, clipped, shortened, spread
-from widgets.figures import age, counted
+from widgets.figures import age
 from widgets.lines import Lines
 from widgets.palette import BAD, GOOD, HEADING, KEY, MUTED, PLAIN, SPECIAL, STRONG, WARNING
 

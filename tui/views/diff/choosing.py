@@ -9,9 +9,10 @@ from state.git.checkout import Checkout
 from state.git.history import branches, recent_commits
 from state.types.diff import Scope
 from state.types.project import Project
+from state.types.text import counted
 from tui.dialogs import Choice, Choose
 from tui.views.diff.reading import Reading
-from widgets.figures import age, counted
+from widgets.figures import age
 
 
 def choose_scope(view: Reading) -> None:

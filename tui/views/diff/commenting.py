@@ -5,11 +5,11 @@ from functools import partial
 
 from flows import comments
 from state.types.diff import Comment, Part, Review
+from state.types.text import counted
 from state.types.workspace import Seat
 from tui.dialogs import Area, Choice, Choose, Confirm, Form, Menu, Option
 from tui.views.diff.reading import Reading
 from widgets import palette
-from widgets.figures import counted
 
 QUOTED_LINES = 4
 QUOTED_CHARACTERS = 68

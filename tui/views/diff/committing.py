@@ -11,10 +11,9 @@ from flows.commit import CommitPlan, NothingStaged
 from state.errors import WipdeckError
 from state.git.checkout import Checkout, GitError
 from state.types.diff import Review
-from state.types.text import printable
+from state.types.text import counted, printable
 from tui.dialogs import Confirm, TextEditor
 from tui.views.diff.reading import Reading
-from widgets.figures import counted
 
 NAMED_FILES = 6
 SHOWN_HOOK_LINES = 8

@@ -9,10 +9,10 @@ from textual.binding import Binding, BindingType
 from flows.changes.discarding import Plan, discard, plan_discard, reasons, undo_discard
 from state.git.checkout import Checkout
 from state.types.diff import Part, Review
+from state.types.text import counted
 from tui.dialogs.base import Dialog, Prose
 from tui.views.diff.reading import Reading
 from widgets.diff import DiffLines
-from widgets.figures import counted
 
 
 class Preview(Dialog[Plan]):

@@ -15,14 +15,13 @@ from harness.host.key_names import key_label
 from state.errors import WipdeckError
 from state.git.patches import CONTEXT
 from state.types.diff import Part, Review, Scope
-from state.types.text import one_line
+from state.types.text import counted, one_line
 from tui.views.base import NARROW_COLUMNS, View
 from widgets import palette
 from widgets.board import Board, Row, Seam, Span, clickable, spread, width_of
 from widgets.diff import DiffLines
 from widgets.diff_rows import line_counts
 from widgets.diff_tree import DiffTree
-from widgets.figures import counted
 from widgets.highlight import lexer_for
 from widgets.lines import Lines
 

@@ -9,10 +9,10 @@ from flows.worktrees.records import WORKTREES, Worktree, occupants
 from state.errors import Refused
 from state.git.checkout import Checkout
 from state.git.status import read_status
+from state.types.text import counted
 from state.types.workspace import Member
 from tui.dialogs import Choice, Choose, Confirm, Menu, Option
 from tui.part import Part
-from widgets.figures import counted
 
 
 def worktree_menu(part: Part, member: Member | None) -> None:

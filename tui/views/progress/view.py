@@ -19,7 +19,7 @@ from state.plans.location import plans_dir
 from state.plans.timeline import Timeline, watched_folders
 from state.types.memory import NOTHING_TO_PROPOSE, Learning
 from state.types.plans import Item
-from state.types.text import one_line
+from state.types.text import counted, one_line
 from state.types.workspace import SubtaskRequest
 from tui.views.base import View
 from tui.views.progress import pages, rows
@@ -27,7 +27,6 @@ from tui.views.progress.pages import Shown
 from tui.views.progress.rows import Row
 from widgets.board import Board, Seam, Span, clipped
 from widgets.document import Document
-from widgets.figures import counted
 from widgets.lines import Lines
 from widgets.palette import BAD, KEY, MUTED, WARNING
 

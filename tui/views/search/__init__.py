@@ -16,7 +16,7 @@ from flows.search.children import cancel_searches, progress_path, read_progress
 from state.search.finding import terms_of
 from state.types.search import Found, Hit, Progress, Query, as_entry
 from state.types.sessions import Session
-from state.types.text import one_line
+from state.types.text import counted, one_line
 from tui.dialogs.fields import TextLine
 from tui.views.base import View
 from tui.views.search.filters import Filters
@@ -29,7 +29,6 @@ from tui.views.search.transcript import (
 )
 from widgets import palette
 from widgets.board import Board, Row, Seam, Span
-from widgets.figures import counted
 from widgets.hits import HitLines
 from widgets.lines import Lines
 from widgets.transcript import TranscriptLines

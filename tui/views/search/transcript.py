@@ -14,7 +14,7 @@ from state.files import read_text
 from state.stores.store import Store
 from state.types.search import Hit
 from state.types.sessions import Session, SessionNode, Transcript
-from state.types.text import money, one_line
+from state.types.text import counted, money, one_line
 from state.types.workspace import Seat
 from tui.jobs import keep_watching
 from tui.part import Part
@@ -22,7 +22,7 @@ from tui.views.base import Page
 from widgets import palette
 from widgets.board import Board, Row, Span, clipped, spread
 from widgets.document import Document
-from widgets.figures import counted, short_count
+from widgets.figures import short_count
 from widgets.transcript import TranscriptLines
 
 MOST_TODOS = 5

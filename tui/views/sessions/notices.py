@@ -6,12 +6,11 @@ from typing import ClassVar
 
 from textual.binding import Binding, BindingType
 
-from state.types.text import one_line
+from state.types.text import counted, one_line
 from tui.bars import Accept
 from tui.keymap import command
 from tui.part import Part
 from widgets.board import Board, Row, Span, clickable, clipped, width_of
-from widgets.figures import counted
 from widgets.palette import GOOD, KEY, MUTED, SPECIAL, STRONG, WARNING
 
 WIDEST_TEXT = 64

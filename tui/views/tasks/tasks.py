@@ -17,14 +17,13 @@ from state.errors import WipdeckError
 from state.project import find_project
 from state.types.sessions import Totals
 from state.types.tasks import Staleness, Task
-from state.types.text import one_line
+from state.types.text import counted, one_line
 from state.wip.folders import RECORD, watched_folders
 from tui.views.base import View
 from tui.views.tasks.checks import Checking, ChecksPage
 from tui.views.tasks.panel import Panel
 from tui.views.tasks.reading import Opened, first_look, open_task
 from widgets.board import Row, Span, clipped
-from widgets.figures import counted
 from widgets.palette import ACCENT, BAD, WARNING
 from widgets.task_facts import facts
 from widgets.task_rows import fact_rows, short_name, steps_row, tabs_row, task_row, title_row
