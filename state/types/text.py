@@ -19,6 +19,7 @@ _VALUE = r"""(?:"[^"]*"?|'[^']*'?|[^\s"';&|])+"""
 _BY_SHAPE = (
     ("-----begin", r"(?s)(-----BEGIN [A-Z ]{0,30}-----).*"),
     ("://", r"(://)[^/\s]{1,512}(?=@)"),
+    ("=", r"((?:PASS(?:WORD|WD)?|SECRET|TOKEN|_KEY)=)(?:'[^']*'|\"[^\"]*\"|[^\s`;&|\"']+)"),
     (
         "sk- sk_ gh github_ glpat xox akia aiza",
         r"\b()(?:sk[-_]|gh[pousr]_|github_pat_|glpat-|xox\w-|AKIA|AIza)[\w-]{8,}",

@@ -19,3 +19,8 @@ def test_a_credential_is_masked_without_its_header():
 
 def test_a_capped_list_counts_only_what_it_leaves_out():
     assert [capped("abc", most) for most in (1, 3)] == [["a", "and 2 more"], ["a", "b", "c"]]
+
+
+def test_a_variable_that_is_set_to_a_secret_is_masked_in_prose_too():
+    said = redacted("Run `DB_PASSWORD=hunter2 make test`, sorted with key=len", prose=True)
+    assert said == f"Run `DB_PASSWORD={MASK} make test`, sorted with key=len"
