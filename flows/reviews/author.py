@@ -11,7 +11,7 @@ from flows.panes import seat_of
 from flows.prompts import render_prompt
 from flows.purposes import REVIEW_PURPOSE
 from flows.reviews.ledger import Ledger, listed
-from flows.reviews.quoting import paragraphs, quoted_intent
+from flows.reviews.quoting import quoted_intent
 from flows.reviews.subject import Subject
 from flows.reviews.verdicts import Mark, parse_answers
 from flows.runs.journal import STEPS
@@ -20,6 +20,7 @@ from flows.team.models import Model, Team
 from flows.team.roles import role_named
 from flows.team.routing import Question
 from state.errors import Refused
+from state.types.markdown import paragraphs
 from state.types.workspace import Member, Message
 
 # How soon a pause is noticed while a pane works.

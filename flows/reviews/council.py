@@ -9,13 +9,7 @@ from msgspec.structs import replace
 
 from flows.prompts import render_prompt
 from flows.reviews.findings import Finding, plain_lines
-from flows.reviews.quoting import (
-    NO_CHANGE,
-    paragraphs,
-    quoted_diff,
-    quoted_intent,
-    whole_change,
-)
+from flows.reviews.quoting import NO_CHANGE, quoted_diff, quoted_intent, whole_change
 from flows.reviews.recording import locate, record_opinion, show_findings
 from flows.reviews.shapes import read_shape, shaped
 from flows.reviews.subject import (
@@ -37,7 +31,7 @@ from flows.team.models import Model, Team
 from flows.team.roles import role_named
 from flows.team.routing import Answer, CallFailed, Question
 from state.records import Table
-from state.types.markdown import fenced
+from state.types.markdown import fenced, paragraphs
 from state.types.project import Project
 from state.types.runs import Outcome
 from state.types.text import one_line

@@ -12,7 +12,6 @@ from flows.reviews.quoting import (
     NO_CHANGE,
     files_between,
     intent_line,
-    paragraphs,
     quoted_intent,
     split_patches,
     whole_change,
@@ -26,7 +25,7 @@ from flows.runs.run import Run, Unreadable
 from flows.team.routing import Answer, Question
 from state.errors import WipdeckError
 from state.git.patches import patch_text
-from state.types.markdown import fenced
+from state.types.markdown import fenced, paragraphs
 from state.types.project import Project
 from state.types.runs import Outcome
 

@@ -12,7 +12,6 @@ from flows.reviews.quoting import (
     NO_CHANGE,
     Diff,
     intent_line,
-    paragraphs,
     quoted_diff,
     quoted_intent,
     whole_change,
@@ -26,6 +25,7 @@ from flows.runs.run import Run, Unreadable
 from flows.team.roles import all_roles, role_named
 from flows.team.routing import Answer, Question
 from state.errors import WipdeckError
+from state.types.markdown import paragraphs
 from state.types.project import Project
 from state.types.runs import Outcome
 from state.types.text import counted

@@ -13,7 +13,7 @@ from state.git.checkout import Checkout
 from state.git.patches import Differ, patch_text
 from state.git.snapshots import tree_changes, work_only
 from state.types.diff import FileDiff
-from state.types.markdown import fenced
+from state.types.markdown import fenced, paragraphs
 from state.types.project import Project
 from state.types.text import capped, counted
 
@@ -109,10 +109,6 @@ def quoted_intent(project: Project, sources: Sequence[Source]) -> str:
 def intent_line(sources: Sequence[Source]) -> str:
     labels = "; then ".join(map(_label, _ranked(sources)))
     return f"Intent: {labels}." if labels else "No intent was stated; give one with `--intent`."
-
-
-def paragraphs(*texts: str) -> str:
-    return "\n\n".join(filter(None, texts))
 
 
 def _ranked(sources: Sequence[Source]) -> list[Source]:

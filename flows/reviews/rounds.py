@@ -15,7 +15,6 @@ from flows.reviews.quoting import (
     Diff,
     diff_between,
     intent_line,
-    paragraphs,
     quoted_diff,
     quoted_intent,
     whole_change,
@@ -30,7 +29,7 @@ from flows.runs.checkouts import Snapshot, snapshot
 from flows.runs.run import Run
 from flows.team.routing import Answer, Question
 from state.errors import WipdeckError
-from state.types.markdown import fenced
+from state.types.markdown import fenced, paragraphs
 from state.types.project import Project
 from state.types.runs import Outcome, Query
 from state.types.text import counted, money

@@ -22,7 +22,6 @@ from flows.reviews.quoting import (
     Diff,
     diff_between,
     intent_line,
-    paragraphs,
     quoted_diff,
     quoted_intent,
 )
@@ -39,6 +38,7 @@ from state.files import read_text, write_atomic
 from state.git.checkout import Checkout
 from state.git.snapshots import current_versions, tree_changes
 from state.pulls.github import comment_once, is_pull_name
+from state.types.markdown import paragraphs
 from state.types.project import Project
 from state.types.pulls import Pull
 from state.types.runs import Outcome, Query
