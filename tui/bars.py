@@ -1,5 +1,6 @@
 """The top bar and the hint line."""
 
+import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -29,6 +30,7 @@ from widgets.palette import (
 if TYPE_CHECKING:
     from tui.app import Shell
 
+LEAST_COLUMNS_FOR_MACHINE = 100
 NEED_A_PANE = ("workspace.complete", "workspace.resume")
 
 
@@ -84,6 +86,8 @@ class TopBar(Part, Board):
             row.append(Span(f"  {status.branch}", SPECIAL))
         if status.changes and detail:
             row.append(Span(f" +{status.changes}", WARNING, Press(self, "app.view('diff')")))
+        if self.size.width >= LEAST_COLUMNS_FOR_MACHINE and "SSH_CONNECTION" in os.environ:
+            row.append(Span(f"  on {one_line(os.uname().nodename).partition('.')[0]}", MUTED))
         return row
 
     def _views(self, detail: int) -> list[Span]:

@@ -52,7 +52,7 @@ class KeyRouter:
     def hold(self) -> Callable[[], object]:
         """Keep later keys back, for a moment at most, until the returned function is called."""
         self._held = held = asyncio.get_running_loop().create_future()
-        return lambda: held.done() or held.set_result(None)
+        return lambda: None if held.done() else held.set_result(None)
 
     def arm(self) -> None:
         self.armed = True

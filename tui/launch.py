@@ -31,7 +31,9 @@ THREAD_TURN_SECONDS = 0.0005
 
 
 def run(
-    project: Project, guide: Callable[[Workspace], str] | None = None, audit: Audit | None = None
+    project: Project,
+    guide: Callable[[Workspace, str], str] | None = None,
+    audit: Audit | None = None,
 ) -> None:
     os.environ["TEXTUAL_FPS"] = "240"  # at 60, the frame timer is felt in every key
     gc.disable()  # until `Live` has settled: start-up makes little garbage
@@ -51,7 +53,7 @@ def run(
 def _run_once(
     project: Project,
     going: "Departure",
-    guide: Callable[[Workspace], str] | None,
+    guide: Callable[[Workspace, str], str] | None,
     audit: Audit | None,
 ) -> "Departure | None":
     from tui.app import Shell

@@ -55,7 +55,9 @@ def _harness(start: Start) -> Callable[[], list[Field]]:
 
 def _role(start: Start) -> Callable[[], list[Field]]:
     chosen = start.request.role or ""
-    roles = [name for name in all_roles(start.project) if name != ORCHESTRATOR]
+    usable = (each for each in all_roles(start.project).values() if each.access != "none")
+    by_use = sorted(usable, key=lambda each: (each.access != "edit", each.route != "chain"))
+    roles = [each.name for each in by_use if each.name != ORCHESTRATOR]
     return lambda: [Pick("role", "Role", list(dict.fromkeys(["", chosen, *roles])), chosen)]
 
 

@@ -1,5 +1,7 @@
 """The app in-process: how it looks, how keys and the mouse move about it, and how it fails."""
 
+from types import SimpleNamespace
+
 import pytest
 from msgspec.structs import replace
 from textual.app import ComposeResult
@@ -302,3 +304,9 @@ def test_a_fault_in_a_view_is_shown_and_logged_and_the_workspace_goes_on(
 
     drive(app, script)
     assert f"broken {where}" in (sandbox.home / ".local/state/wipdeck/workspace.log").read_text()
+
+
+def test_over_ssh_the_top_bar_names_the_machine(monkeypatch):
+    monkeypatch.setenv("SSH_CONNECTION", "::1 1 ::1 22")
+    monkeypatch.setattr("os.uname", lambda: SimpleNamespace(nodename="box.example"))
+    drive(make_app(), lambda pilot: see(pilot, "shop  on box "))
