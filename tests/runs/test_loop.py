@@ -232,3 +232,17 @@ def test_tickets_in_a_folder_of_the_checkout_are_no_part_of_the_work(sandbox):
 def test_an_empty_field_does_not_mean_every_item(sandbox):
     Shop(sandbox).epic("rows")
     assert "`epic` is empty" in sandbox.run("run", "start", "loop", "epic=", code=2).stderr
+
+
+def test_whoever_follows_the_host_hears_of_a_killed_run_at_once(sandbox):
+    shop = Shop(sandbox)
+    shop.models.on("# Add rows", hold=sandbox.folder / "go")
+    sandbox.run("pane", "new", "--", "cat")
+    follower = sandbox.terminal("status", "--follow", cols=400)
+    follower.wait_for('"alerts":[]')
+    with shop.start("loop", "--epic", shop.epic("rows")) as process:
+        try:
+            wait_until(shop.models.calls, 60)
+        finally:
+            process.kill()
+    follower.wait_for("it was cut off")
