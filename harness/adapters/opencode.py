@@ -187,6 +187,10 @@ class OpenCodeAdapter(BuiltInAdapter):
             case {"type": "error", "error": error}:
                 _read_error(error, reply)
 
+    def read_failure(self, complaint: str, reply: Reply) -> None:
+        # Of two calls that both find a new database, one loses, and is worth another try.
+        reply.error, reply.provider_trouble = complaint, "before reporting readiness" in complaint
+
     def _is_first_line(self, env: Mapping[str, str]) -> bool:
         if version := self.version(env):
             return version.startswith(("0.", "1."))

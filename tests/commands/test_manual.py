@@ -4,6 +4,7 @@ import re
 import shlex
 import subprocess
 from argparse import ArgumentParser
+from itertools import takewhile
 from pathlib import Path
 
 import pytest
@@ -35,7 +36,8 @@ def test_the_commands_page_lists_every_command_as_it_is(request):
 
 def test_the_example_of_every_command_parses():
     for command in COMMANDS:
-        words = shlex.split(re.split(r" [<>|] ", f"{command.words} {command.example} ")[0])
+        line = shlex.split(f"{command.words} {command.example}")
+        words = list(takewhile(lambda word: word not in ("<", ">", "|"), line))
         chosen, rest = _choose(words)
         assert chosen == command and _parse(chosen, rest) and command.summary
 
