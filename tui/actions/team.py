@@ -4,6 +4,7 @@ from asyncio import to_thread
 from functools import partial
 
 from flows.team.advisor import dismiss_advice, switch_advisor
+from flows.team.models import Model
 from flows.team.presets import lineup, switch_preset
 from flows.team.seating import next_model
 from state.errors import Refused
@@ -66,10 +67,9 @@ async def carry_on(part: Part) -> None:
 def offer_next_model(part: Part, pane: str) -> None:
     if seat := part.shell.seat_of(pane):
         name, key = seat.member.name, part.shell.keymap.chord("carry_on")
-        part.job(
-            partial(next_model, part.project, seat.member),
-            lambda model: (
-                model
-                and part.toast(f"{name} has failed. {key} carries on with {model.name}.", "warning")
-            ),
-        )
+
+        def offer(model: Model | None) -> None:
+            if model:
+                part.toast(f"{name} has failed. {key} carries on with {model.name}.", "warning")
+
+        part.job(partial(next_model, part.project, seat.member), offer)
