@@ -16,6 +16,7 @@ from state.errors import WipdeckError
 from state.types.machines import MachineStatus
 
 SSH_FAILED, NOT_FOUND = 255, 127
+NO_SSH = "--host needs ssh; install the OpenSSH client"
 RETRY_AFTER_S = (1, 2, 5, 10)
 # Without these, ssh can take many minutes to notice a dead link.
 _KEEP_ALIVE = ("-o", "ServerAliveInterval=5", "-o", "ConnectTimeout=10")
@@ -53,6 +54,15 @@ def ssh_command(
 
 def not_installed(name: str) -> str:
     return f"wipdeck was not found on {name}; install it there, or set `command` in [hosts.{name}]"
+
+
+def check_reached(name: str, exit_code: int, said: str = "") -> None:
+    """Raises if ssh ended before wipdeck ran on that machine."""
+    if exit_code == NOT_FOUND:
+        raise WipdeckError(not_installed(name))
+    if exit_code == SSH_FAILED:
+        cause = f". {said}" if said else ""
+        raise WipdeckError(f"cannot reach {name}; check that `ssh {name}` works{cause}")
 
 
 class MachineFollower:

@@ -147,9 +147,6 @@ class Lines(ScrollView, can_focus=True, inherit_bindings=False):
         if count and (before != self.cursor or before_key != self._cursor_key):
             self.post_message(self.Highlighted(self, self.cursor))
 
-    def show_rows(self, rows: Sequence[Row], keys: Sequence[Hashable] | None = None) -> None:
-        self.show(len(rows), rows.__getitem__, key=keys.__getitem__ if keys else None)
-
     def redraw(self) -> None:
         """Ask for the visible rows again."""
         self._strips.clear()

@@ -9,7 +9,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from flows.machines import NOT_FOUND, RETRY_AFTER_S, SSH_FAILED, not_installed, ssh_command
+from flows.machines import NO_SSH, RETRY_AFTER_S, SSH_FAILED, check_reached, ssh_command
 from state.errors import WipdeckError
 from wipdeck.commands import MODULES
 
@@ -34,11 +34,8 @@ def run_on_host(words: list[str]) -> int:
     try:
         code = _keep_connected(name, command) if full_screen else subprocess.call(command)
     except FileNotFoundError:
-        raise WipdeckError("--host needs ssh; install the OpenSSH client") from None
-    if code == NOT_FOUND:
-        raise WipdeckError(not_installed(name))
-    if code == SSH_FAILED:
-        raise WipdeckError(f"cannot reach {name}; check that `ssh {name}` works")
+        raise WipdeckError(NO_SSH) from None
+    check_reached(name, code)
     return code
 
 

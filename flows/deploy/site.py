@@ -16,7 +16,7 @@ from flows.deploy.ledger import back_up, last_backup_folder, own
 from flows.deploy.planning import LEFT_ALONE, Difference, Step, plan_deploy, plan_undo
 from flows.deploy.slots import digest, write_slot
 from flows.deploy.source import Bundle, read_source
-from flows.machines import NOT_FOUND, SSH_FAILED, not_installed, ssh_command
+from flows.machines import NO_SSH, check_reached, ssh_command
 from harness.adapters import BUILT_IN
 from harness.home import Home
 from state.errors import Refused, WipdeckError
@@ -120,12 +120,9 @@ def _on_host(name: str, request: Request) -> Response:
     try:
         done = subprocess.run(command, input=msgspec.json.encode(request), capture_output=True)
     except FileNotFoundError:
-        raise WipdeckError("--host needs ssh; install the OpenSSH client") from None
+        raise WipdeckError(NO_SSH) from None
     said = one_line(done.stderr.decode(errors="replace").strip().rpartition("\n")[2])
-    if done.returncode == NOT_FOUND:
-        raise WipdeckError(not_installed(name))
-    if done.returncode == SSH_FAILED:
-        raise WipdeckError(f"cannot reach {name}; check that `ssh {name}` works. {said}")
+    check_reached(name, done.returncode, said)
     if done.returncode:
         failure = Refused if done.returncode == Refused.exit_code else WipdeckError
         raise failure(f"on {name}: {said.removeprefix('wipdeck: ')}")

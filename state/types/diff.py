@@ -105,8 +105,8 @@ def text_diff(name: str, old: str, new: str) -> FileDiff:
     """How two texts differ, for showing only."""
     from difflib import unified_diff
 
-    sides = (text.removesuffix("\n").split("\n") if text else [] for text in (old, new))
-    return _outside_git(name, "\n".join(list(unified_diff(*sides, lineterm=""))[2:]))
+    before, after = (text.removesuffix("\n").split("\n") if text else [] for text in (old, new))
+    return _outside_git(name, "\n".join(list(unified_diff(before, after, lineterm=""))[2:]))
 
 
 def parse_patch(text: str) -> list[FileDiff]:

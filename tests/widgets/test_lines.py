@@ -34,7 +34,7 @@ def screen(lines):
 
 
 def show_words(lines, words):
-    lines.show_rows([Text(word) for word in words], words)
+    lines.show(len(words), lambda at: Text(words[at]), key=words.__getitem__)
 
 
 def test_only_visible_rows_are_drawn():
@@ -96,7 +96,8 @@ def test_ranges_by_key_and_clicks():
 def test_rows_are_never_markup_or_control_sequences():
     async def script(lines, pilot):
         assert screen(lines)[0] == " Nothing [/] yet"
-        lines.show_rows([Text("[/] [Draft\\"), [Segment("a\tb\x1b[2J\n")], Text("x" * 5_000_000)])
+        rows = [Text("[/] [Draft\\"), [Segment("a\tb\x1b[2J\n")], Text("x" * 5_000_000)]
+        lines.show(len(rows), rows.__getitem__)
         assert screen(lines)[:3] == ["[/] [Draft\\", "a   b␛[2J␊", "x" * 39]
 
     drive(script, cursor=False, empty="Nothing [/] yet")
