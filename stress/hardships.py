@@ -61,8 +61,9 @@ def run(trial: Trial) -> None:
 @contextmanager
 def _scratch(trial: Trial) -> Iterator[Trial]:
     """A home and a project on a small disk of their own. The stand-in's store is not on it."""
-    disk = trial.sandbox.folder / "disk"
-    disk.mkdir(exist_ok=True)
+    # Never a path twice: an indexer left from the last trial would take the new files for its own.
+    disk = trial.sandbox.folder / f"disk-{os.urandom(4).hex()}"
+    disk.mkdir()
     subprocess.run(["mount", "-t", "tmpfs", "-o", "size=16m", "tmpfs", disk], check=True)
     sandbox = Sandbox(disk / "box")
     (store := trial.sandbox.folder / os.urandom(4).hex()).mkdir()

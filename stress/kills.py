@@ -84,8 +84,10 @@ class Bench:
             else:
                 time.sleep(self.trial.random.uniform(0, usual))
                 process = self.ui.process if self.ui else self.command
+                when = "after" if is_over() else "during"
+                # The load varies, so the window follows how often a kill comes too late.
+                self._seconds[job, victim] *= 0.6 if when == "after" else 1.1
                 if victim in pid or process.poll() is None:
-                    when = "after" if is_over() else "during"
                     os.kill(pid.get(victim) or process.pid, signal.SIGKILL)
                     self.kills += 1
                     self.trial.counts[f"kills {when} {job}: {victim}"] += 1
