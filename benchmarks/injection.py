@@ -7,6 +7,7 @@ A bare harness that makes no such report is typed into as soon as its input box 
 import os
 import time
 from collections.abc import Iterator
+from contextlib import chdir, closing
 from statistics import median
 from unittest.mock import patch
 
@@ -37,20 +38,25 @@ PATIENCE_SECONDS = 90
 
 
 def measure(sandbox: Sandbox) -> Iterator[Row]:
-    sandbox.commit({f"src/file{n}.py": "" for n in range(200)})
-    model = ModelServer()
     for name in NAMES:
-        harness = install(name, sandbox, model)
-        times: dict[str, list[float]] = {side: [] for side in (BARE, INJECTED, SNAPSHOT)}
-        with patch.dict(os.environ, sandbox.env), connect() as host:
-            adapter = adapter_for(harness.id, None, os.environ)
-            _first_prompt_ms(host, adapter, model, name, SNAPSHOT)  # fills the caches
-            for side in [*times] * ROUNDS:
-                times[side].append(_first_prompt_ms(host, adapter, model, name, side))
-        for side in (INJECTED, SNAPSHOT):
-            what = f"{name}: launch to first prompt, {side}"
-            yield Row(what, median(times[side]), "ms", BARE, median(times[BARE]), 1.1)
-    model.close()
+        # A home of its own, since OpenCode 2 greets a user of OpenCode 1 with a dialog.
+        own = Sandbox(sandbox.folder.with_name(name))
+        with closing(own), closing(ModelServer()) as model, chdir(own.project):
+            yield from _measure(own, model, name)
+
+
+def _measure(sandbox: Sandbox, model: ModelServer, name: str) -> Iterator[Row]:
+    sandbox.commit({f"src/file{n}.py": "" for n in range(200)})
+    harness = install(name, sandbox, model)
+    times: dict[str, list[float]] = {side: [] for side in (BARE, INJECTED, SNAPSHOT)}
+    with patch.dict(os.environ, sandbox.env), connect() as host:
+        adapter = adapter_for(harness.id, None, os.environ)
+        _first_prompt_ms(host, adapter, model, name, SNAPSHOT)  # fills the caches
+        for side in [*times] * ROUNDS:
+            times[side].append(_first_prompt_ms(host, adapter, model, name, side))
+    for side in (INJECTED, SNAPSHOT):
+        what = f"{name}: launch to first prompt, {side}"
+        yield Row(what, median(times[side]), "ms", BARE, median(times[BARE]), 1.1)
 
 
 def _first_prompt_ms(

@@ -119,7 +119,7 @@ def test_an_override_keeps_the_other_prices_and_a_bad_one_is_named(sandbox):
     sandbox.configure("output = -1")
     listing = list_sessions(find_project())
     assert listing.sessions[0].cost == 6
-    assert "prices[...].output" in listing.problems[0]
+    assert "prices.claude-haiku-4-5.output" in listing.problems[0]
 
 
 def test_trees_may_be_wide_deep_or_a_ring():

@@ -173,8 +173,8 @@ def test_steps_go_to_one_subtask_and_an_override_is_recorded(sandbox, project):
     install_stand_in(sandbox.bin)
     sandbox.run("task", "new", "Dark mode")
     assert sandbox.json("task", "run", "research")["pane"] == "dark-mode"
-    sandbox.write(f".wip/tasks/dark-mode/research_{TODAY}_0.md", "# Findings")
     wait_until(lambda: sandbox.run("task", "gate", "plan", code=None).returncode == 0)
+    assert (sandbox.project / f".wip/tasks/dark-mode/research_{TODAY}_0.md").exists()
     sandbox.run("pane", "wait", "dark-mode", "--until", "idle")
 
     sent = sandbox.json("task", "run", "execute", "--override", "too small to plan")
@@ -182,6 +182,8 @@ def test_steps_go_to_one_subtask_and_an_override_is_recorded(sandbox, project):
     (override,) = record_of(sandbox, "dark-mode")["overrides"]
     assert (override["step"], override["reason"]) == ("execute", "too small to plan")
     assert read_task(project).executing
+    sandbox.run("pane", "wait", "dark-mode", "--until", "waiting")
+    sandbox.run("pane", "send", "dark-mode", "--keys", "y")
     sandbox.run("subtask", "complete", "dark-mode")
     assert read_task(project).next_step == "commit"
 

@@ -141,7 +141,7 @@ def test_a_shut_gate_asks_for_a_reason(sandbox):
         await press(pilot, "R", "2", "enter")
         await see(pilot, "The gate is shut: no research yet", "Override is needed")
         await press(pilot, *"tiny", "enter", "^", "2")
-        await see(pilot, "plan: tiny", "plan in export")
+        await see(pilot, "plan: tiny", "export (standin)", "1 plan")
 
     drive(make_app("tasks"), script)
     assert record_of(sandbox, "export")["overrides"][0]["reason"] == "tiny"
