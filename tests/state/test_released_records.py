@@ -1,6 +1,6 @@
 """The records of every release still open, whole.
 
-A file in `releases/` is a dump of that release's database, with rows of every kind. It never changes.
+A file in `releases/` is a dump of sample rows from that release's database. It never changes.
 """
 
 import json
