@@ -3,7 +3,7 @@
 import os
 import sqlite3
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -37,7 +37,8 @@ CREATE INDEX IF NOT EXISTS by_time ON documents (updated_at, origin, place, harn
 CREATE INDEX IF NOT EXISTS troubled ON documents (origin) WHERE problem != '';
 CREATE TABLE IF NOT EXISTS chunks (id INTEGER PRIMARY KEY, first INTEGER, kinds TEXT, text TEXT);
 CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5(text, content = '', tokenize = ascii);
-INSERT INTO words (words, rank) VALUES ('hashsize', 67108864), ('automerge', 8);
+INSERT INTO words (words, rank)
+    VALUES ('hashsize', 67108864), ('automerge', 16), ('crisismerge', 32);
 PRAGMA user_version = 1;
 COMMIT;
 """
@@ -63,6 +64,15 @@ def use(work: Callable[[sqlite3.Connection], Answer], problems: list[str]) -> An
             return _run(path, work)
     except sqlite3.Error as error:
         raise WipdeckError(f"cannot use the search index {path}: {error}") from None
+
+
+def checkpoint() -> None:
+    """Move what is committed from the log into the index. A writer need not wait for this."""
+    with (
+        suppress(sqlite3.Error),  # the log keeps it, and the last connection to close tries again
+        closing(sqlite3.connect(f"{index_path().as_uri()}?mode=rw", uri=True)) as index,
+    ):
+        index.execute("PRAGMA wal_checkpoint(PASSIVE)")
 
 
 def among(values: object) -> str:

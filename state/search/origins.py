@@ -9,10 +9,11 @@ import msgspec
 
 from state.errors import WipdeckError
 from state.files import read_text
+from state.search.text import Chunk, file_chunk, session_chunks
 from state.stores.jsonl import file_stamp, files_under
 from state.stores.store import Store
 from state.types.search import Source
-from state.types.sessions import Entry, Session
+from state.types.sessions import Session
 from state.types.text import printable
 
 TASK_RECORD = "task.json"
@@ -25,17 +26,15 @@ class Document(NamedTuple):
     updated_at: float = 0.0
     problem: str = ""
     session: Session | None = None
-    content: tuple[Entry, ...] | str | None = None  # None if only the summary was read
+    body: list[Chunk] | None = None  # None if only the summary was read
 
     @property
     def size(self) -> int:
-        if isinstance(self.content, str):
-            return len(self.content)
-        return sum([len(entry.text) + len(entry.output) for entry in self.content or ()])
+        return sum(len(chunk.text) for chunk in self.body or ())
 
 
-def described(session: Session, entries: tuple[Entry, ...] | None = None) -> Document:
-    return Document(session.title, session.updated_at, session.problem, session, entries)
+def described(session: Session, body: list[Chunk] | None = None) -> Document:
+    return Document(session.title, session.updated_at, session.problem, session, body)
 
 
 class Origin(ABC):
@@ -66,7 +65,9 @@ class Sessions(Origin):
 
     def read(self, key: str) -> Document:
         found = self.store.transcript(key)
-        return described(found.session, found.entries) if found else Document(content=())
+        if not found:
+            return Document(body=[])
+        return described(found.session, list(session_chunks(found.entries)))
 
     def version(self) -> str | None:
         return self.store.version()
@@ -90,13 +91,14 @@ class Files(Origin):
 
     def read(self, key: str) -> Document:
         if not os.path.realpath(key).startswith(os.path.realpath(self._folder) + "/"):
-            return Document(content="")
+            return Document(body=[])
         name = key[len(self._folder) + 1 :]
         try:
             changed, text = os.stat(key).st_mtime, read_text(Path(key))
         except OSError as error:
             raise WipdeckError(f"cannot read {key}: {error.strerror}") from None
-        return Document(name, changed, content=_title(text) if key.endswith(".json") else text)
+        text = _title(text) if key.endswith(".json") else text
+        return Document(name, changed, body=[file_chunk(text)])
 
 
 def _title(record: str) -> str:

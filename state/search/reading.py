@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 
 from state.errors import WipdeckError
+from state.search.database import checkpoint
 from state.search.origins import Sessions, described
 from state.search.updating import Backlog, Report
 from state.search.writing import Change, Writer
@@ -13,12 +14,15 @@ from state.types.search import Progress
 
 # Batches start small, so that the first results come early and both threads soon have work.
 FIRST_BATCH_CHARACTERS = 500_000
-BATCH_CHARACTERS = 8_000_000
+BATCH_CHARACTERS = 32_000_000
 BATCH_DOCUMENTS = 500
+# The log starts over only after a checkpoint by the writer itself, which is due at this size.
+LOG_PAGES = 10_000
+CACHE_PAGES = 2_500  # a batch's text, which is read back to be indexed
 
 
 class Reading:
-    """One thread reads the next batch while another has SQLite index the last."""
+    """One thread reads the next batch, one has SQLite index the last, one waits for the disk."""
 
     def __init__(
         self,
@@ -42,11 +46,15 @@ class Reading:
             self._index.execute("DELETE FROM origins WHERE name = ?", (backlog.origin.name,))
             writer.save(backlog.origin, [Change(key) for key in backlog.gone])
             self._list_first(writer, backlog)
-        with ThreadPoolExecutor(1) as thread:
+        self._index.execute(f"PRAGMA wal_autocheckpoint = {LOG_PAGES}")
+        self._index.execute(f"PRAGMA cache_size = {CACHE_PAGES}")
+        with ThreadPoolExecutor(1) as thread, ThreadPoolExecutor(1) as disk:
             committed = thread.submit(lambda: None)
             for backlog in self._backlogs:
                 for batch in self._batches(backlog):
                     committed.result()
+                    if done:
+                        disk.submit(checkpoint)
                     self._report(Progress(done, self._total))
                     writer.begin(backlog.origin, batch)
                     committed, done = thread.submit(writer.commit), done + len(batch)

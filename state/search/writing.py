@@ -59,7 +59,7 @@ class Writer:
         return next((row[0] for row in self._index.execute(query, (origin.name, key))), None)
 
     def _put(self, origin: Origin, key: str, stamp: str, document: Document) -> None:
-        session, content = document.session, document.content
+        session, body = document.session, document.body
         if session:
             place: str | None = printable(self._place_of(session.directory)) or "?"
         else:
@@ -70,15 +70,10 @@ class Writer:
                 *(origin.name, key, origin.source, session.harness if session else "", place),
                 *(document.title, (session.created_at if session else 0) or document.updated_at),
                 *(document.updated_at, printable(document.problem), stamp),
-                *(None if content is None else stamp, session and msgpack.encode(session)),
+                *(None if body is None else stamp, session and msgpack.encode(session)),
             ),
         )
-        if content is not None and (number := self._number(origin, key)):
-            body = (
-                [text.file_chunk(content)]
-                if isinstance(content, str)
-                else text.session_chunks(content)
-            )
+        if body is not None and (number := self._number(origin, key)):
             self._replace_chunks(number, [text.title_chunk(document.title), *body])
 
     def _replace_chunks(self, document: int, chunks: list[text.Chunk]) -> None:
