@@ -118,7 +118,7 @@ def _hooks(sandbox: Sandbox, pane: str) -> Iterator[tuple[str, float]]:
     from flows.members import MEMBERS
     from flows.turns import close_turn
 
-    hook = [sys.executable, "-E", "-P", "-m", "wipdeck.hook", "no-mark"]
+    hook = [sys.executable, "-E", "-P", "-m", "wipdeck.hook"]
     yield "hook after a compaction", _time(sandbox, [*hook, "compacted"])
     with patch.dict(os.environ, sandbox.env):
         turn = [runner(sandbox, [*hook, "prompt"]), lambda: close_turn(MEMBERS.find(pane))]

@@ -1,5 +1,6 @@
 """What wipdeck adds to a harness for one launch."""
 
+import shlex
 from collections.abc import Mapping
 from contextlib import suppress
 
@@ -32,12 +33,19 @@ def injection_for(
         mcp_command=mcp_command(workflow=workflow),
         mcp_tools=tuple(tools(workflow=workflow)),
         slash_commands=injected_commands(project, workflow=workflow),
-        hook_command=tuple(python_module("wipdeck.hook", str(opened_mark(member)))),
+        hook_command=hook_command(member),
         # A task's files are in the main checkout, wherever its pane works.
         writable=(str(wip),) if member.directory != project.key and wip.is_dir() else (),
         guard_command=guard_command(member.directory),
         equipment=equipment,
     )
+
+
+def hook_command(member: Member) -> tuple[str, ...]:
+    """A prompt whose turn is open already only uses up the mark, which needs no Python."""
+    mark, hook = shlex.quote(str(opened_mark(member))), shlex.join(python_module("wipdeck.hook"))
+    script = f'[ "$1" = prompt ] && [ -e {mark} ] && exec rm -f {mark}; exec {hook} "$1"'
+    return ("/bin/sh", "-c", script, "hook")
 
 
 def briefing(project: Project, member: Member, adapter: Adapter, env: Mapping[str, str]) -> str:

@@ -12,7 +12,6 @@ import msgspec
 from state.errors import WipdeckError
 from state.files import read_text
 from state.paths import config_dir
-from state.toml import parse_toml
 from state.types.project import Project
 
 Settings = TypeVar("Settings", bound=msgspec.Struct)
@@ -40,6 +39,8 @@ def load_files(files: list[Path], shape: type[Settings]) -> Settings:
 
 
 def read_config(path: Path) -> dict[str, Any]:
+    from state.toml import parse_toml  # with no config file, no command pays for the parser
+
     try:
         return parse_toml(read_text(path))
     except ValueError as error:

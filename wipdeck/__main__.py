@@ -1,3 +1,3 @@
-from wipdeck.cli import main
+from wipdeck.shortcut import main
 
 main()

@@ -1,6 +1,5 @@
 """The entry point: find the command, parse its arguments, run it and print what it gives."""
 
-import gc
 import os
 import sys
 from argparse import ArgumentParser, RawDescriptionHelpFormatter
@@ -22,7 +21,6 @@ class Parser(ArgumentParser):
 
 
 def main() -> NoReturn:
-    gc.set_threshold(50_000)  # a short command ends before it has that much garbage
     try:
         os._exit(_run(sys.argv[1:]))  # all is flushed, and tearing down costs a tenth of the time
     except WipdeckError as error:
@@ -103,10 +101,12 @@ def _parse(chosen: Command, words: list[str]) -> Call:
         prog=f"wipdeck {chosen.words}",
         description=chosen.run.__doc__,
         epilog=f"example: wipdeck {chosen.words} {chosen.example}".rstrip(),
-        formatter_class=RawDescriptionHelpFormatter,
+        # argparse tries out each argument's help, and imports shutil for that unless given a width.
+        formatter_class=lambda prog: RawDescriptionHelpFormatter(prog, width=80),
         allow_abbrev=False,
     )
     chosen.add_arguments(parser)
+    parser.formatter_class = RawDescriptionHelpFormatter
     return parser.parse_args(words, Call())
 
 

@@ -1,18 +1,16 @@
-"""`MARK EVENT`: what a harness runs before a turn (`prompt`) and after a compaction (`compacted`).
+"""`hook EVENT`: what a harness runs before a turn (`prompt`) and after a compaction (`compacted`).
 
 It always exits 0: any other code could block the user's prompt, or wake the agent again. Every
 prompt waits for it, so it imports only what the case in hand needs.
 """
 
+import gc
 import os
 import sys
 
 
-def answer(mark: str, event: str) -> str:
+def answer(event: str) -> str:
     """What the model is to be told, if anything."""
-    if event == "prompt" and os.path.exists(mark):
-        os.unlink(mark)
-        return ""
     from flows.members import MEMBERS
     from harness.process import calling_agent
 
@@ -38,6 +36,7 @@ def _log_failure() -> None:
 
 
 if __name__ == "__main__":
+    gc.disable()
     try:
         sys.stdout.buffer.write(answer(*sys.argv[1:]).encode())
         sys.stdout.flush()

@@ -1,5 +1,6 @@
 """The entry point. `attach` is meant to be instant, so it starts before the command line loads."""
 
+import gc
 import sys
 from collections.abc import Iterator
 
@@ -7,6 +8,7 @@ from state.errors import WipdeckError
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # a short command ends before it has that much garbage
     words = sys.argv[1:]
     if len(words) == 2 and words[0] == "attach" and _attached(words[1]):
         return

@@ -86,7 +86,7 @@ def test_a_hook_with_no_host_exits_0_and_says_nothing(sandbox, event, home):
 
     env = sandbox.env | {"WIPDECK_AGENT": "p000001"}
     env |= {"HOME": str(sandbox.write("file", ""))} if home == "a file" else {}
-    hook = [sys.executable, "-m", "wipdeck.hook", "no-mark", event]
+    hook = [sys.executable, "-m", "wipdeck.hook", event]
     done = subprocess.run(hook, input="{}", env=env, capture_output=True, text=True)
     assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
     assert sandbox.host_pid() is None

@@ -12,7 +12,7 @@ from flows.search.children import progress_path, read_progress
 from state.errors import WipdeckError
 from state.plans.location import plans_dir
 from state.project import find_project
-from state.search import patterns, text
+from state.search import patterns, reading, text
 from state.search.database import index_path
 from state.search.origins import Sessions
 from state.types.search import Query
@@ -240,3 +240,14 @@ def test_passages_have_any_word_and_rare_words_weigh_more(sandbox):
     ClaudeSession(sandbox, "e").user("nothing").tool("evict", "cache")
     found = search.passages(find_project(), ["cache", "evict"], kinds=["assistant"], limit=3)
     assert [(each.id, each.position) for each in found] == [("d", 1), ("c", 1), ("b", 1)]
+
+
+def test_an_index_of_many_batches_is_whole_and_leaves_no_log(sandbox, monkeypatch):
+    monkeypatch.setattr(reading, "BATCH_DOCUMENTS", 2)
+    monkeypatch.setattr(reading, "LOG_PAGES", 40)
+    said = {f"s{number}": f"common word{number}x" for number in range(45)}
+    say(sandbox, **said)
+    assert search.update_index(find_project()) == []
+    assert [each.name for each in index_path().parent.iterdir()] == [index_path().name]
+    assert sorted(ids("common")) == sorted(said)
+    assert ids("word17x") == ["s17"]
