@@ -63,6 +63,16 @@ def clickable(row: Row, click: Callable[[], object]) -> list[Span]:
     return [span._replace(click=click) for span in row]
 
 
+def painted_lines(widget: Widget, crop: Region) -> list[Strip]:
+    """For `render_lines`. With no border or padding to add, Textual's own way is only slower."""
+    if any(widget.styles.gutter):
+        return Widget.render_lines(widget, crop)
+    strips = [widget.render_line(y).crop(*crop.column_span) for y in crop.line_range]
+    for paint in widget.get_line_filters():
+        strips = [strip.apply_filter(paint, TRANSPARENT) for strip in strips]
+    return strips
+
+
 class Board(Widget):
     """Subclasses give `rows`, and call `redraw` when those may have changed."""
 
@@ -70,6 +80,7 @@ class Board(Widget):
 
     _drawn: Sequence[Row] = ()
     _drawn_for: tuple[int, int] | None = None
+    _strips: dict[int, Strip]
 
     def rows(self, width: int) -> Sequence[Row]:
         raise NotImplementedError
@@ -84,21 +95,18 @@ class Board(Widget):
         return len(self.rows(width))
 
     def render_lines(self, crop: Region) -> list[Strip]:
-        """With no border or padding to add, Textual's own way is only slower."""
-        if any(self.styles.gutter):
-            return super().render_lines(crop)
-        strips = [self.render_line(y).crop(*crop.column_span) for y in crop.line_range]
-        for paint in self.get_line_filters():
-            strips = [strip.apply_filter(paint, TRANSPARENT) for strip in strips]
-        return strips
+        return painted_lines(self, crop)
 
     def render_line(self, y: int) -> Strip:
         size = self.size
         if self._drawn_for != size:
             self._drawn, self._drawn_for = self.rows(size.width), size
-        row = self._drawn[y] if y < len(self._drawn) else ()
-        segments = [Segment(printable(span.text), span.style) for span in row]
-        return Strip(segments).adjust_cell_length(size.width, PLAIN)
+            self._strips = {}
+        if y not in self._strips:
+            row = self._drawn[y] if y < len(self._drawn) else ()
+            segments = [Segment(printable(span.text), span.style) for span in row]
+            self._strips[y] = Strip(segments).adjust_cell_length(size.width, PLAIN)
+        return self._strips[y]
 
     def span_at(self, event: events.MouseEvent) -> Span | None:
         offset = event.get_content_offset(self)

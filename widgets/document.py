@@ -7,6 +7,8 @@ from itertools import chain, groupby, islice
 from operator import attrgetter
 
 from rich.segment import Segment
+from textual.geometry import Region
+from textual.strip import Strip
 
 from widgets.lines import Lines
 from widgets.markdown_rows import MarkdownRow, code_rows, markdown_rows
@@ -62,6 +64,10 @@ class Document(Lines):
     def on_resize(self) -> None:
         if self._text_width != self._laid_width:
             self._lay_out()
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        self.on_resize()  # the event comes only after a first frame, which would have no text
+        return super().render_lines(crop)
 
     @property
     def _text_width(self) -> int:

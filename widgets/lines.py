@@ -19,6 +19,7 @@ from textual.strip import Strip
 
 from state.types.text import counted, one_line, printable
 from widgets import palette
+from widgets.board import painted_lines
 
 # One line. Control characters in it are drawn as their pictures, and nothing is read as markup.
 Row = Text | Sequence[Segment]
@@ -114,6 +115,7 @@ class Lines(ScrollView, can_focus=True, inherit_bindings=False):
         self._range_start: int | None = None
         self._pressed: int | None = None
         self._strips: dict[int, Strip] = {}
+        self._notice: list[Text] = []  # `empty`, wrapped
         self._sought = ""
         self._typing_from: int | None = None
         self._not_found = False
@@ -407,15 +409,16 @@ class Lines(ScrollView, can_focus=True, inherit_bindings=False):
         if frame != self.frame:
             self.frame = frame
             self._strips.clear()
-        return super().render_lines(crop)
+        if not self.count:
+            self._notice = list(Text(self.empty).wrap(self.app.console, max(1, frame.width - 2)))
+        return painted_lines(self, crop)
 
     def render_line(self, y: int) -> Strip:
         index, frame = self.top + y, self.frame
         if y == frame.height - 1 and (self._typing_from is not None or self._not_found):
             return self.finished(self._search_line())
         if not self.count:
-            lines = Text(self.empty).wrap(self.app.console, max(1, frame.width - 2))
-            text = printable(lines[y].plain) if y < len(lines) else ""
+            text = printable(self._notice[y].plain) if y < len(self._notice) else ""
             return self.finished([Segment(f" {text}", palette.MUTED)])
         if index >= self.count:
             return Strip.blank(frame.width, frame.style)
