@@ -27,6 +27,7 @@ from widgets.highlight import Highlighter
 
 TAB_SIZE = 4
 MOST_ROWS_OF_A_LINE = 40
+MOST_DIGITS = 9  # of a line's number
 NO_NEWLINE = "  ∅ no newline at the end"
 STATUS_MARKS = {
     "added": Span("A", palette.GOOD),
@@ -89,7 +90,7 @@ class FileRows:
         self.beside = self.look.beside and bool(file.change.old and file.change.new)
 
     def __len__(self) -> int:
-        if self.look.wrap_width:
+        if self._may_wrap:
             return len(self.rows)
         code = 0 if self.look.folded else self.file.length - self.file.paired * self.beside
         return 1 + code + sum(map(len, self._remarks))
@@ -107,8 +108,8 @@ class FileRows:
         if self.look.folded:
             return [None]
         code = self._pairs if self.beside else [Code(at, at) for at in range(len(self.lines))]
-        if self.look.wrap_width:
-            code = [row._replace(piece=n) for row in code for n in range(self._height(row))]
+        if self._may_wrap:
+            code = [Code(row.left, row.right, n) for row in code for n in range(self._height(row))]
         rows: list[Code | Remark | None] = [None, *code]
         places = [(self._row_of(each[0].placed, code), each) for each in self._remarks]
         for row, remark in sorted(places, key=lambda place: place[0])[::-1]:
@@ -176,9 +177,22 @@ class FileRows:
         return max(3, len(str(max(last.old, last.new) + 1)))
 
     @cached_property
+    def _may_wrap(self) -> bool:
+        """Told without parsing: no character but a tab takes more cells than it has bytes."""
+        if self.look.folded or not self.look.wrap_width:
+            return False
+        lines = self.file.hunks.replace(b"\t", b" " * TAB_SIZE).split(b"\n")
+        longest = max((len(line) for line in lines if not line.startswith(b"@")), default=0)
+        bare_end = len(NO_NEWLINE) * (b"\n\\" in self.file.hunks)
+        return longest + bare_end > self._room_beside(MOST_DIGITS)
+
+    @cached_property
     def _wrap_room(self) -> int:
+        return self._room_beside(self._digits)
+
+    def _room_beside(self, digits: int) -> int:
         """The cells for code in a row, or in the narrower of its halves."""
-        width, digits = self.look.wrap_width, self._digits
+        width = self.look.wrap_width
         return max(2, ((width - 1) // 2 - digits if self.beside else width - 2 * digits - 1) - 3)
 
     def _cuts(self, place: int) -> list[int]:

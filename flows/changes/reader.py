@@ -14,7 +14,14 @@ from state.git.checkout import Checkout
 from state.git.facts import watched_folders
 from state.git.merging import edits, follow, is_text
 from state.git.patches import Differ
-from state.git.snapshots import MAX_NAMED_PATHS, Working, current_versions, read_working
+from state.git.snapshots import (
+    MAX_NAMED_PATHS,
+    Working,
+    current_versions,
+    read_working,
+    unstaged_changes,
+    working_versions,
+)
 from state.git.status import PathStatus, read_status
 from state.types.diff import DiffLine, FileDiff, Review, Scope, tree_order
 from state.types.project import Project
@@ -57,8 +64,9 @@ class Reader:
         paths = sorted((path for path, each in statuses.items() if each.edited), key=tree_order)
         if len(paths) <= 2 * PREVIEWED_FILES:
             return None
-        first = read_working(self.checkout, {p: statuses[p] for p in paths[:PREVIEWED_FILES]})
-        files = Differ(self.checkout).diffs(first.unstaged())
+        first = [statuses[path] for path in paths[:PREVIEWED_FILES]]
+        changes = unstaged_changes(first, working_versions(self.checkout, first))
+        files = Differ(self.checkout).diffs(changes)
         selection = Selection("Unstaged", (), f"reading {len(paths):,} files…")
         return self._review(selection, files, statuses, is_preview=True)
 

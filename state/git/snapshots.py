@@ -55,17 +55,7 @@ class Working(NamedTuple):
         )
 
     def unstaged(self) -> list[Change]:
-        changes = (
-            Change(
-                path,
-                status.index,
-                self.files[path],
-                conflicted=status.conflicted,
-                note="has uncommitted changes" * status.busy_submodule,
-            )
-            for path, status in self.statuses.items()
-        )
-        return [each for each in changes if each.old != each.new or each.conflicted or each.note]
+        return unstaged_changes(self.statuses.values(), self.files)
 
     def since(self, tree: str | None) -> list[Change]:
         """From a commit or snapshot, or from nothing, to the files."""
@@ -104,6 +94,22 @@ def current_versions(
 
 def is_stand_in(checkout: Checkout, version: Version | None) -> bool:
     return bool(version and stored_start(checkout, version.id).startswith(STAND_IN))
+
+
+def unstaged_changes(
+    statuses: Iterable[PathStatus], files: Mapping[str, Version | None]
+) -> list[Change]:
+    changes = (
+        Change(
+            status.path,
+            status.index,
+            files[status.path],
+            conflicted=status.conflicted,
+            note="has uncommitted changes" * status.busy_submodule,
+        )
+        for status in statuses
+    )
+    return [each for each in changes if each.old != each.new or each.conflicted or each.note]
 
 
 def staged_changes(statuses: Mapping[str, PathStatus]) -> list[Change]:
