@@ -47,6 +47,8 @@ AGE_SECONDS = 60
 SHELL_START_SECONDS = 2
 # Imported in the background, so that their keys answer at once.
 WARMED = ("tui.actions.panes", "tui.actions.workspace", *(f"tui.views.{name}" for name in VIEWS))
+# Mounted out of sight after that. They read nothing before their `begin`.
+MOUNTED_AHEAD = ("diff", "tasks", "progress")
 
 
 class Live:
@@ -85,7 +87,7 @@ class Live:
         self._stores_changed(seat.member.id for seat in shell.workspace.seats)
         self.records_changed()  # whatever came between the first read and following the host
         shell.set_interval(AGE_SECONDS, self._redraw_ages)
-        shell.desk.job(self._warm_up, group="warm")
+        shell.desk.job(self._warm_up, self._mount_views, group="warm")
 
     def _warm_up(self) -> None:
         from state.wip.reading import list_tasks
@@ -96,6 +98,10 @@ class Live:
                 import_module(module)
         with suppress(WipdeckError, OSError):
             list_tasks(self._shell.project)
+
+    def _mount_views(self, _: None) -> None:
+        stage = self._shell.stage
+        stage.run_worker(stage.mount_ahead(MOUNTED_AHEAD))  # keys would queue behind a handler
 
     def _redraw_ages(self) -> None:
         if self._shell.status.families and self._shell.panes_on_screen:

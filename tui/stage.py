@@ -1,6 +1,7 @@
 """The space between the bars: one view, or the panes with a view beside them."""
 
-from collections.abc import Callable
+import asyncio
+from collections.abc import Callable, Iterable
 
 from textual.app import ComposeResult
 from textual.widget import Widget
@@ -33,6 +34,7 @@ class Stage(Part, Widget):
         super().__init__()
         self.views: dict[str, View] = {}
         self._seam = Seam()
+        self._adding = asyncio.Lock()  # a view is in `views` before it has been mounted
 
     def compose(self) -> ComposeResult:
         yield self._seam
@@ -54,12 +56,14 @@ class Stage(Part, Widget):
 
     async def arrange_views(self, *, retry: bool = False) -> None:
         """Show what the layout says, and give the keys to its view."""
-        showing = self.showing
-        for name in (SESSIONS, *showing):
-            if retry and name in showing and isinstance(self.views.get(name), BrokenView):
-                await self.views.pop(name).remove()
-            if name not in self.views:
-                await self._add(name)
+        async with self._adding:
+            showing = self.showing
+            for name in (SESSIONS, *showing):
+                if retry and name in showing and isinstance(self.views.get(name), BrokenView):
+                    await self.views.pop(name).remove()
+                if name not in self.views:
+                    await self._add(name)
+                await self._begin(name)
         self._seam.display = len(showing) > 1
         for name, view in self.views.items():
             view.display = name in showing
@@ -71,6 +75,21 @@ class Stage(Part, Widget):
         current = self.views[self.current]
         if not self.screen.focused or current not in self.screen.focused.ancestors_with_self:
             current.take_keys()
+
+    async def mount_ahead(self, names: Iterable[str]) -> None:
+        """Mounting and styling are much of a first opening. Nothing is read until that comes."""
+        for name in names:
+            async with self._adding:
+                if name not in self.views:
+                    await self._add(name)
+
+    async def _begin(self, name: str) -> None:
+        if not (view := self.views[name]).has_begun:
+            view.has_begun = True
+            try:
+                await view.begin()
+            except Exception as error:
+                self.shell.contain(error, view)
 
     async def _add(self, name: str, problem: str = "") -> None:
         try:

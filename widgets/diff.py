@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from itertools import accumulate, chain, groupby
 from time import monotonic
 from typing import ClassVar
@@ -43,6 +43,8 @@ class DiffLines(Lines):
     def __init__(self, *, empty: str = "No changes.", id: str | None = None) -> None:
         super().__init__(empty=empty, id=id)
         self.files: Sequence[FileDiff] = ()
+        # What follows the cursor from here is in the same frame. `Highlighted` comes after that.
+        self.moved: Callable[[], None] = lambda: None
         self._comments: Mapping[str, tuple[PlacedComment, ...]] = {}
         self._reviewed: Collection[str] = ()
         self._colour = True
@@ -218,6 +220,10 @@ class DiffLines(Lines):
         return parts
 
     # Moving
+
+    def move_to(self, index: int, *, top: bool = False) -> None:
+        super().move_to(index, top=top)
+        self.moved()
 
     def go_to_file(self, path: str) -> None:
         for index, section in enumerate(self._sections):

@@ -1,5 +1,6 @@
 """The app in-process: how it looks, how keys and the mouse move about it, and how it fails."""
 
+import asyncio
 from types import SimpleNamespace
 
 import pytest
@@ -26,9 +27,11 @@ from tests.support.snapshots import (
     see,
     settle,
 )
+from tests.tasks.support import write_task
 from tests.tui.scenery import alert, busy_app, seat, session
 from tui.dialogs import Area, Form
 from tui.layout import Layout, Split
+from tui.live import MOUNTED_AHEAD
 from tui.settings import Settings
 from tui.themes import load_theme
 from tui.views import ViewEntry
@@ -258,6 +261,9 @@ def faulty_view(where):
             self.job(lambda: fail("job"), lambda _: fail("result"))
             self.set_timer(0.01, lambda: fail("timer"))
 
+        async def begin(self):
+            fail("begin")
+
         def shown(self):
             fail("shown")
 
@@ -275,6 +281,7 @@ def faulty_view(where):
         "compose",
         "measuring",
         "drawing",
+        "begin",
         "shown",
         "job",
         "result",
@@ -304,6 +311,39 @@ def test_a_fault_in_a_view_is_shown_and_logged_and_the_workspace_goes_on(
 
     drive(app, script)
     assert f"broken {where}" in (sandbox.home / ".local/state/wipdeck/workspace.log").read_text()
+
+
+def test_views_mounted_ahead_read_nothing_until_they_are_opened(sandbox):
+    sandbox.commit({"notes": "one\n"})
+    sandbox.write("notes", "early\n")
+    app = make_app(workspace=Workspace(seats=(seat("agent"),)))
+
+    async def script(pilot):
+        before = screen_text(app)
+        await app.stage.mount_ahead(MOUNTED_AHEAD)
+        await settle(pilot)
+        assert (screen_text(app), app.keys.go_to_pane) == (before, True)
+        assert app.stage.views["diff"].review is None
+        sandbox.write("notes", "late\n")
+        write_task(sandbox, "made-since", "executing", title="Made since")
+        await press(pilot, "^", "2")
+        await see(pilot, "Made since")
+        await press(pilot, "^", "3")
+        await see(pilot, "+ late")
+
+    drive(app, script)
+
+
+def test_a_view_opened_while_it_is_mounted_ahead_gets_the_keys(sandbox):
+    sandbox.commit({"notes": "one\n"})
+    app = make_app()
+
+    async def script(pilot):
+        await asyncio.gather(app.stage.mount_ahead(MOUNTED_AHEAD), app.action_view("diff"))
+        await see(pilot, "No changes.")
+        assert app.focused is app.stage.views["diff"].page
+
+    drive(app, script)
 
 
 def test_over_ssh_the_top_bar_names_the_machine(monkeypatch):

@@ -28,7 +28,7 @@ class Following:
 
 
 class View(Part, Widget):
-    """Made when first shown, and then kept. Has the class `-narrow` under `NARROW_COLUMNS`.
+    """Made by the time it is first shown, and kept. Has the class `-narrow` under `NARROW_COLUMNS`.
 
     Bindings with an id appear in the key help and the palette and can be remapped; those with
     `show` are on the hint line too. Call `refresh_bindings` when `check_action` would change.
@@ -39,8 +39,11 @@ class View(Part, Widget):
     def __init__(self) -> None:
         super().__init__()
         self._followed: list[Following] = []
-        self._awake = False
+        self.has_begun = self._awake = False
         self._last_focused: Widget | None = None
+
+    async def begin(self) -> None:
+        """Called once, before its first frame. It may have been mounted long before."""
 
     def shown(self) -> None:
         """Called each time the view comes on screen, after its first frame."""
@@ -69,7 +72,7 @@ class View(Part, Widget):
         """While on screen, call `changed` here with each burst of changes inside `folders()`.
 
         It gets an empty set each time the view is shown: read everything then, in a `job`.
-        `folders` runs on a thread. Call this once, from `on_mount`.
+        `folders` runs on a thread. Call this once, from `on_mount` or `begin`.
         """
         self._followed.append(Following(folders, changed))
         if self._awake:

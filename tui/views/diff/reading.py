@@ -75,7 +75,12 @@ class Summary(Board):
         return partial(self._view.run_action, action) if action else None
 
 
+class Beside(Horizontal):
+    BLANK = True
+
+
 class Reading(View):
+    BLANK = True  # its children cover it
     DEFAULT_CSS = """
     Reading DiffTree { width: 25%; min-width: 26; max-width: 44; }
     Reading DiffLines { width: 1fr; }
@@ -87,25 +92,27 @@ class Reading(View):
         self.review: Review | None = None
         self.ignores_whitespace = False
         self.page, self.files, self._seam = DiffLines(empty=""), DiffTree(), Seam()
+        self.page.moved = self._point_at_file
         self._summary = Summary(self)
         self._contexts: dict[str, int] = {}
         self._watched: str | None = None
         self._tree_wanted: bool | None = None
         self._last_focused = self.page
         self._first_paint = ExitStack()
-        self._worktree_pane = self._pane_in_worktree()
-        self.set_scope(self._pane_scope())  # git works while the view is mounted
+        self._worktree_pane: str | None = None
+        self._reader = Reader(self.project, Scope())
 
     def compose(self) -> ComposeResult:
         yield self._summary
-        yield Horizontal(self.files, self._seam, self.page)
+        yield Beside(self.files, self._seam, self.page)
 
-    def on_mount(self) -> None:
+    async def begin(self) -> None:
+        self._worktree_pane = self._pane_in_worktree()
+        self.set_scope(self._pane_scope())
         self._arrange()
-        if not (self.review or self.page.empty):
-            self._first_paint.callback(self.refresh)
-            self._first_paint.enter_context(self.app.batch_update())
-            self.app.set_timer(FIRST_PAINT_SECONDS, self._first_paint.close)
+        self._first_paint.callback(self.refresh)
+        self._first_paint.enter_context(self.app.batch_update())
+        self.app.set_timer(FIRST_PAINT_SECONDS, self._first_paint.close)
 
     @property
     def is_settled(self) -> bool:
@@ -158,7 +165,8 @@ class Reading(View):
 
     def state_changed(self) -> None:
         """A pane in another checkout has none of its work in this one, so the view goes along."""
-        if self.display and (pane := self._pane_in_worktree()) != self._worktree_pane:
+        pane = self._pane_in_worktree() if self.display and self.has_begun else self._worktree_pane
+        if pane != self._worktree_pane:
             self._worktree_pane = pane
             self.set_scope(self._pane_scope())
 

@@ -101,7 +101,7 @@ class ProgressView(View):
         yield Seam()
         yield Vertical(self._caption, self._document, id="page")
 
-    def on_mount(self) -> None:
+    async def begin(self) -> None:
         project = self.project
         first_screen = partial(self._read, first=True)
         self.job(first_screen, self._show_first, group="read", failed=self._show_first)
@@ -109,7 +109,7 @@ class ProgressView(View):
 
     @property
     def is_settled(self) -> bool:
-        return super().is_settled and self._has_painted
+        return super().is_settled and (self._has_painted or not self.has_begun)
 
     def reveal(self, item: str) -> None:
         """`item` is a file's path, with `:LINE` after it if there is one to show."""

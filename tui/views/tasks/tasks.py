@@ -71,7 +71,7 @@ class TaskPanel(Panel):
         self._checking: dict[Path, Checking] = {}
         self._watched: set[Path] = set()
 
-    async def on_mount(self) -> None:
+    async def begin(self) -> None:
         """The first frame has the tasks in it, and does not compete with the start of watching."""
         with suppress(WipdeckError, OSError):  # the next read reports it
             tasks, opened = await to_thread(first_look, self.project)

@@ -35,6 +35,9 @@ class TasksView(View):
     def compose(self) -> ComposeResult:
         yield self.tasks
 
+    async def begin(self) -> None:
+        await self.tasks.begin()
+
     def reveal(self, item: str) -> None:
         """`item` is a task's id."""
         self._show(self.tasks)
