@@ -8,9 +8,12 @@ import gc
 import os
 import sys
 
+from wipdeck.preload import preload_msgspec
+
 
 def answer(event: str) -> str:
     """What the model is to be told, if anything."""
+    preload_msgspec()
     from flows.members import MEMBERS
     from harness.process import calling_agent
 

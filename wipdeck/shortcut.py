@@ -5,6 +5,7 @@ import sys
 from collections.abc import Iterator
 
 from state.errors import WipdeckError
+from wipdeck.preload import preload_msgspec
 
 
 def main() -> None:
@@ -12,6 +13,7 @@ def main() -> None:
     words = sys.argv[1:]
     if len(words) == 2 and words[0] == "attach" and _attached(words[1]):
         return
+    preload_msgspec()
     from wipdeck import cli
 
     cli.main()

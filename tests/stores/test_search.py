@@ -251,3 +251,12 @@ def test_an_index_of_many_batches_is_whole_and_leaves_no_log(sandbox, monkeypatc
     assert [each.name for each in index_path().parent.iterdir()] == [index_path().name]
     assert sorted(ids("common")) == sorted(said)
     assert ids("word17x") == ["s17"]
+
+
+def test_the_command_loads_no_slow_module_that_it_has_no_use_for(sandbox):
+    say(sandbox, one="zebra")
+    sandbox.run("search", "zebra")
+    done = sandbox.run("search", "zebra", env={"PYTHONPROFILEIMPORTTIME": "1"})
+    loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "msgspec" in loaded
+    assert not loaded & {"inspect", "shutil", "tomllib", "subprocess"}
