@@ -39,7 +39,7 @@ def run(trial: Trial) -> None:
     sandbox.write("shop/new.py", "print('changed')\n" * 200)
     _top_up(trial)
     host, keeper = sandbox.host_pid(), trial.keeper_pid()
-    ui = sandbox.terminal()
+    ui = _open(sandbox)
     samples = []
     start = time.monotonic()
     while len(samples) < (trial.size or MINUTES):
@@ -48,7 +48,7 @@ def run(trial: Trial) -> None:
                 trial.fault(f"the workspace ended with {ui.process.returncode}:\n{ui.text}")
             trial.counts["workspaces reopened"] += 1
             ui.close()
-            ui = sandbox.terminal()
+            ui = _open(sandbox)
         _act(trial, ui)
         time.sleep(trial.random.uniform(0.02, 0.2))
         ui.output.clear()
@@ -64,6 +64,13 @@ def run(trial: Trial) -> None:
     for name, last in samples[-1].items():
         if last > ALLOWED_GROWTH * max(each[name] for each in samples[: len(samples) * 2 // 3 + 1]):
             trial.fault(f"the memory of the {name} still grows")
+
+
+def _open(sandbox: Sandbox) -> Terminal:
+    """Until its first frame, a random Ctrl+C would rightly end it."""
+    ui = sandbox.terminal()
+    ui.wait_for("Sessions")
+    return ui
 
 
 def _disarm(sandbox: Sandbox) -> None:

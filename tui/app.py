@@ -105,6 +105,8 @@ class Shell(ThemedApp, inherit_bindings=False):
         return self.desk
 
     def on_load(self) -> None:
+        # From Python 3.12, Textual starts tasks eagerly: one could end before its handle is kept.
+        asyncio.get_running_loop().set_task_factory(None)
         self._event_loop = asyncio.get_running_loop()
         changed = self.keymap.changed.items()
         self.set_keymap({id: ",".join(keys) or "unbound" for id, keys in changed})

@@ -3,7 +3,10 @@
 import gc
 import os
 import sys
-from collections.abc import Callable
+import termios
+import tty
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -30,6 +33,20 @@ Audit = Callable[[Project], list[str]]
 THREAD_TURN_SECONDS = 0.0005
 
 
+@contextmanager
+def _prefix_kept_from_quitting() -> Iterator[None]:
+    """Until the app has the terminal, Ctrl+\\ typed ahead would be its quit character."""
+    before, modes = termios.tcgetattr(0), termios.tcgetattr(0)
+    modes[tty.CC][termios.VQUIT] = os.fpathconf(0, "PC_VDISABLE")
+    termios.tcsetattr(0, termios.TCSANOW, modes)
+    try:
+        yield
+    finally:
+        with suppress(termios.error):  # the terminal may be gone
+            termios.tcsetattr(0, termios.TCSANOW, before)
+
+
+@_prefix_kept_from_quitting()
 def run(
     project: Project,
     guide: Callable[[Workspace, str], str] | None = None,

@@ -4,4 +4,5 @@ import sys
 
 from flows.hosting import announce
 
-announce(sys.argv[1])
+if __name__ == "__main__":
+    announce(sys.argv[1])

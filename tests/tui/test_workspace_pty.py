@@ -4,6 +4,7 @@ import base64
 import os
 import re
 import signal
+import termios
 
 import pytest
 
@@ -209,8 +210,16 @@ def test_a_tiny_terminal_without_colour_and_with_a_broken_config_still_works(san
     terminal.send(ESCAPE)
     terminal.wait_gone("Keys")
     terminal.resize(100, 30)
-    terminal.wait_for("typed", "config.toml")
+    terminal.wait_for("typed")
     assert not re.search(rb"\x1b\[(\d+;)*[349][0-8](;\d+)*m", terminal.output)
+    sandbox.terminal().wait_for("config.toml")
+
+
+def test_the_prefix_can_be_typed_before_the_first_frame(sandbox):
+    terminal = sandbox.terminal()
+    wait_until(lambda: termios.tcgetattr(terminal.fd)[6][termios.VQUIT] != PREFIX.encode())
+    terminal.prefixed("?")
+    terminal.wait_for("Keys")
 
 
 def test_the_workspace_refuses_to_open_in_its_own_pane_or_without_a_terminal(sandbox):
