@@ -16,8 +16,8 @@ from state.types.search import Progress
 FIRST_BATCH_CHARACTERS = 500_000
 BATCH_CHARACTERS = 32_000_000
 BATCH_DOCUMENTS = 500
-# The log starts over only after a checkpoint by the writer itself, which is due at this size.
-LOG_PAGES = 10_000
+# The log starts over only after a checkpoint between two batches, which is due after this much.
+LOG_CHARACTERS = 100_000_000
 CACHE_PAGES = 2_500  # a batch's text, which is read back to be indexed
 
 
@@ -35,6 +35,7 @@ class Reading:
         self._report = report or (lambda _: None)
         self._total = sum(len(each.changed) for each in backlogs)
         self._room = FIRST_BATCH_CHARACTERS
+        self._logged = 0
         self._failed: set[str] = set()
 
     def run(self) -> list[Backlog]:
@@ -46,23 +47,35 @@ class Reading:
             self._index.execute("DELETE FROM origins WHERE name = ?", (backlog.origin.name,))
             writer.save(backlog.origin, [Change(key) for key in backlog.gone])
             self._list_first(writer, backlog)
-        self._index.execute(f"PRAGMA wal_autocheckpoint = {LOG_PAGES}")
+        self._index.execute("PRAGMA wal_autocheckpoint = 0")
         self._index.execute(f"PRAGMA cache_size = {CACHE_PAGES}")
-        with ThreadPoolExecutor(1) as thread, ThreadPoolExecutor(1) as disk:
+        with ThreadPoolExecutor(1) as disk, ThreadPoolExecutor(1) as thread:
             committed = thread.submit(lambda: None)
             for backlog in self._backlogs:
                 for batch in self._batches(backlog):
                     committed.result()
-                    if done:
-                        disk.submit(checkpoint)
                     self._report(Progress(done, self._total))
                     writer.begin(backlog.origin, batch)
-                    committed, done = thread.submit(writer.commit), done + len(batch)
+                    size = sum(each.document.size for each in batch if each.document)
+                    committed = thread.submit(self._finish, writer, size, disk)
+                    done += len(batch)
             committed.result()
+        checkpoint()
         return [
             each._replace(version=None) if each.origin.name in self._failed else each
             for each in self._backlogs
         ]
+
+    def _finish(self, writer: Writer, size: int, disk: ThreadPoolExecutor) -> None:
+        """No checkpoint overlaps a batch that starts the log over: older SQLites race there."""
+        earlier = disk.submit(checkpoint if self._logged else lambda: None)
+        writer.index_words()
+        earlier.result()
+        writer.commit()
+        self._logged += size
+        if self._logged >= LOG_CHARACTERS:
+            checkpoint()
+            self._logged = 0
 
     def _list_first(self, writer: Writer, backlog: Backlog) -> None:
         """Where summaries are quick, a large store's sessions are listed long before its text."""

@@ -34,6 +34,7 @@ class Writer:
 
     def save(self, origin: Origin, changes: list[Change]) -> None:
         self.begin(origin, changes)
+        self.index_words()
         self.commit()
 
     def begin(self, origin: Origin, changes: list[Change]) -> None:
@@ -45,13 +46,15 @@ class Writer:
                 self._replace_chunks(number, [])
                 self._index.execute("DELETE FROM documents WHERE id = ?", (number,))
 
-    def commit(self) -> None:
+    def index_words(self) -> None:
         """Most of the work, in a few calls that leave Python free for another thread."""
         self._index.execute(
             "INSERT INTO words (rowid, text) SELECT fresh.id, coalesce(fresh.text, chunks.text) "
             "FROM fresh CROSS JOIN chunks USING (id) ORDER BY fresh.id"
         )
         self._index.execute("DELETE FROM fresh")
+
+    def commit(self) -> None:
         self._index.execute("COMMIT")
 
     def _number(self, origin: Origin, key: str) -> int | None:

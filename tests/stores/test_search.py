@@ -244,7 +244,7 @@ def test_passages_have_any_word_and_rare_words_weigh_more(sandbox):
 
 def test_an_index_of_many_batches_is_whole_and_leaves_no_log(sandbox, monkeypatch):
     monkeypatch.setattr(reading, "BATCH_DOCUMENTS", 2)
-    monkeypatch.setattr(reading, "LOG_PAGES", 40)
+    monkeypatch.setattr(reading, "LOG_CHARACTERS", 150)
     said = {f"s{number}": f"common word{number}x" for number in range(45)}
     say(sandbox, **said)
     assert search.update_index(find_project()) == []
