@@ -1,5 +1,6 @@
 """The part of the Diff view that shows a scope and follows it."""
 
+import asyncio
 import threading
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
@@ -28,6 +29,8 @@ from widgets.lines import Lines
 CONTEXT_STEP = 20
 # The screen waits this long for the first read: an empty frame would only delay the full one.
 FIRST_PAINT_SECONDS = 0.1
+# For the read to start git. While the view is busy, each of its system calls costs it a turn.
+HEAD_START_SECONDS = 0.002
 
 
 class Summary(Board):
@@ -108,11 +111,12 @@ class Reading(View):
 
     async def begin(self) -> None:
         self._worktree_pane = self._pane_in_worktree()
-        self.set_scope(self._pane_scope())
-        self._arrange()
         self._first_paint.callback(self.refresh)
         self._first_paint.enter_context(self.app.batch_update())
         self.app.set_timer(FIRST_PAINT_SECONDS, self._first_paint.close)
+        self.set_scope(self._pane_scope())
+        await asyncio.sleep(HEAD_START_SECONDS)
+        self._arrange()
 
     @property
     def is_settled(self) -> bool:
@@ -165,8 +169,8 @@ class Reading(View):
 
     def state_changed(self) -> None:
         """A pane in another checkout has none of its work in this one, so the view goes along."""
-        pane = self._pane_in_worktree() if self.display and self.has_begun else self._worktree_pane
-        if pane != self._worktree_pane:
+        showing = self.display and self.has_begun
+        if showing and (pane := self._pane_in_worktree()) != self._worktree_pane:
             self._worktree_pane = pane
             self.set_scope(self._pane_scope())
 
