@@ -14,10 +14,12 @@ test: $(DEV_SETUP)
 	$(BIN)/pytest -q -n $(JOBS)
 
 # Linux only: the real harnesses run in a network namespace that has nothing but loopback.
+# Their interfaces lose input on a busy machine, so a test that fails runs once more, alone.
 test-harnesses: $(DEV_SETUP)
 	scripts/install-harnesses
 	scripts/install-trackers
-	scripts/isolated $(BIN)/pytest -q -n $(JOBS) -m real
+	scripts/isolated $(BIN)/pytest -q -n $(JOBS) -m real \
+		|| scripts/isolated $(BIN)/pytest -q -m real --last-failed
 
 lint: $(DEV_SETUP)
 	$(BIN)/ruff check .

@@ -83,7 +83,9 @@ def among(values: object) -> str:
 def _run(path: Path, work: Callable[[sqlite3.Connection], Answer]) -> Answer:
     if not path.exists():  # SQLite gives its side files the same mode
         os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600))
-    index = sqlite3.connect(path, LOCK_WAIT_SECONDS, isolation_level=None, check_same_thread=False)
+    index = sqlite3.connect(
+        path, timeout=LOCK_WAIT_SECONDS, isolation_level=None, check_same_thread=False
+    )
     with closing(index):
         if not index.execute("PRAGMA user_version").fetchone()[0]:
             with locked(path.parent):

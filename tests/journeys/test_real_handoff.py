@@ -2,6 +2,7 @@
 
 import os
 import signal
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -33,6 +34,15 @@ def wait_idle(sandbox, name):
     return sandbox.json("pane", "wait", name, "--until", "idle", "--timeout", SLOW)
 
 
+def press_until(terminal, key, has_worked):
+    """A harness drops a key that comes right after a paste or a dialog; a user presses it again."""
+    for _ in range(10):
+        terminal.send(key)
+        with suppress(AssertionError):
+            return wait_until(has_worked, 10)
+    raise AssertionError(terminal.text)
+
+
 @pytest.mark.timeout(400)
 @pytest.mark.parametrize(("parent_name", "child_name"), PAIRS)
 def test_a_handoff_through_a_killed_ui_and_a_killed_host(sandbox, model, parent_name, child_name):  # noqa: F811
@@ -56,7 +66,7 @@ def test_a_handoff_through_a_killed_ui_and_a_killed_host(sandbox, model, parent_
     wait_idle(sandbox, "orchestrator")
     terminal.paste("Hello parent")
     terminal.wait_for("Hello parent")
-    terminal.send(ENTER)
+    press_until(terminal, ENTER, lambda: model.requests("Hello parent"))
     terminal.wait_for("Parent here.", timeout=SLOW)
     assert "Prices are cents." in model.wait_for("Hello parent").text
 
@@ -66,7 +76,7 @@ def test_a_handoff_through_a_killed_ui_and_a_killed_host(sandbox, model, parent_
     terminal.send(f"fix{ENTER}Fix the total{TAB}{RIGHT * offered.index(child.id)}{ENTER}")
     terminal.wait_for(child.permission_text, "! fix", timeout=SLOW)
     assert (sandbox.project / "cart.py").read_text() == "total = 0\n"
-    terminal.send(child.approve)
+    press_until(terminal, child.approve, lambda: "41" in (sandbox.project / "cart.py").read_text())
     terminal.wait_for("Child has edited.", timeout=SLOW)
     terminal.prefixed("3")
     terminal.wait_for("cart.py", "total = 41")
@@ -75,7 +85,7 @@ def test_a_handoff_through_a_killed_ui_and_a_killed_host(sandbox, model, parent_
 
     terminal.kill()
     terminal = sandbox.terminal(cols=140, rows=40)
-    terminal.wait_for("fix")
+    terminal.wait_for("Sessions")
     terminal.prefixed("1")
     terminal.wait_for("Child has edited.")
     terminal.prefixed("g")

@@ -82,7 +82,7 @@ def test_a_proposal_is_edited_and_accepted_and_a_dead_child_hands_off_its_transc
     (handoff,) = wait_until(lambda: pending_handoffs(find_project()))
     assert "Add a CSV export" in handoff.body
     terminal.prefixed("R")
-    agent.wait("csv-export-2")
+    wait_until(lambda: sandbox.json("subtask", "list")[0]["state"] == "idle")
 
 
 def test_a_held_message_is_shown_edited_and_sent(sandbox):
