@@ -85,7 +85,9 @@ def test_a_harness_looks_as_it_does_in_tmux(sandbox, host, model, name):  # noqa
     sandbox.commit({"cart.py": "total = 0\n"})
     harness = install(name, sandbox, model)
     model.on("fix the total", Say(REPLY))
-    flag = ["--prompt"] * (harness.id == "opencode")
+    # Their shared services would outlive the test.
+    flag = {"codex": ["--no-daemon"], "opencode2": ["--standalone"]}.get(name, [])
+    flag += ["--prompt"] * (harness.id == "opencode")
     recorder = sandbox.terminal(*flag, "fix the total", program=harness.id, cols=COLS, rows=ROWS)
     recorder.wait_for("All finished.", timeout=90)
     assert_replays_alike(sandbox, host, recorder)

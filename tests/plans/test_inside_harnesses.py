@@ -5,7 +5,7 @@ import pytest
 from flows.members import adapter_of, find_member
 from state.project import find_project
 from tests.support.harnesses import NAMES, install, model  # noqa: F401
-from tests.support.model_server import Mcp, Say
+from tests.support.model_server import Hold, Mcp, Say
 from tests.support.waiting import wait_until
 
 pytestmark = pytest.mark.real
@@ -17,6 +17,7 @@ def test_tools_run_unasked_and_a_typed_command_makes_the_handoff(sandbox, model,
     harness = install(name, sandbox, model, asks=True)
     model.on(
         "begin the work",
+        connecting := Hold(),
         Mcp("workflow-task-init", {"id": "fix-login"}),
         Mcp("propose_subtask", {"name": "helper", "prompt": "Help."}),
         Say("Begun."),
@@ -28,6 +29,10 @@ def test_tools_run_unasked_and_a_typed_command_makes_the_handoff(sandbox, model,
         return sandbox.run("pane", "read", "child").stdout
 
     sandbox.run("subtask", "new", "child", "--harness", harness.id, "--prompt", "begin the work")
+    # A real model cannot call a tool before its server has connected.
+    connecting.wait_reached(90)
+    wait_until(lambda: "Connecting to MCP" not in (text := screen()) or "mounted" in text)
+    connecting.release()
     (proposal,) = wait_until(lambda: sandbox.json("proposal", "list"), 90, screen)
     member = find_member(find_project(), "child")
     assert (member.task, proposal["asked_by"]) == ("fix-login", member.id)
