@@ -212,7 +212,7 @@ def test_a_tiny_terminal_without_colour_and_with_a_broken_config_still_works(san
     terminal.resize(100, 30)
     terminal.wait_for("typed")
     assert not re.search(rb"\x1b\[(\d+;)*[349][0-8](;\d+)*m", terminal.output)
-    sandbox.terminal().wait_for("config.toml")
+    sandbox.terminal().wait_for("Invalid")  # the file name may be wrapped
 
 
 def test_the_prefix_can_be_typed_before_the_first_frame(sandbox):
