@@ -4,6 +4,7 @@ import { basename, dirname, resolve, sep } from "node:path";
 import { giveUp, hook, judge, refuse, report, settings } from "./bridge.js";
 
 const READING = ["read", "grep", "glob"];
+const SERVER_PATIENCE_MS = 5_000;
 
 export default function extension(pi) {
   const reportState = followState(pi);
@@ -50,10 +51,21 @@ function isSubagent({ sessionManager: session }) {
   return Boolean(session.getHeader()?.parentSession?.endsWith(".jsonl"));
 }
 
+/** It would otherwise start the first turn without the tools of a server that is slow to start. */
+async function awaitServers(pi) {
+  const plain = (name) => name.toLowerCase().replace(/[^a-z]/g, "");
+  const servers = [...settings.servers, ...(settings.tools.length ? ["wipdeck"] : [])];
+  const hasTools = (server) =>
+    pi.getAllTools().some((tool) => plain(tool.name ?? tool).startsWith(plain(`mcp${server}`)));
+  const deadline = Date.now() + SERVER_PATIENCE_MS;
+  while (!servers.every(hasTools) && Date.now() < deadline) await Bun.sleep(10);
+}
+
 function instruct(pi) {
+  let serversReady;
   pi.on("before_agent_start", async ({ systemPrompt }, context) => {
     if (!context.hasUI && isSubagent(context)) return;
-    await hook("prompt");
+    await Promise.all([hook("prompt"), (serversReady ??= awaitServers(pi))]);
     if (settings.instructions) return { systemPrompt: [...systemPrompt, settings.instructions] };
   });
   pi.on("session_compact", async (_, context) => {
