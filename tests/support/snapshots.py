@@ -60,18 +60,6 @@ def screen_text(app):
     return "\n".join(strip.text.rstrip() for strip in app.screen._compositor.render_strips())
 
 
-def save_png(app, path, colours=DARK):
-    """Draw the screen as a picture, to look at."""
-    import pyghostty
-
-    from tests.support.picture import save_picture
-
-    emulator = pyghostty.Terminal(*app.size)
-    rows = [strip.render(app.console) for strip in app.screen._compositor.render_strips()]
-    emulator.feed("\r\n".join(rows).encode())
-    save_picture(emulator, colours, path)
-
-
 def drive(app, script, size=WIDE):
     """Run `await script(pilot)` in the app. Any fault that the app contained fails the test."""
 
