@@ -14,8 +14,6 @@ from state.errors import WipdeckError
 from wipdeck.commands import MODULES
 
 FULL_SCREEN = ("open", "attach", "demo")
-# A link that lasted this long was up, so its end is a drop and not a refusal.
-ESTABLISHED_S = 2
 LOGIN_SHELL_S = 5
 # A dead link cannot undo the modes that the far side set: keyboard, mouse, focus, paste, screen.
 RESET_TERMINAL = (
@@ -47,14 +45,26 @@ def _home_relative(folder: Path) -> str:
 def _keep_connected(name: str, command: list[str]) -> int:
     drops = 0
     while True:
-        began = time.monotonic()
-        code = subprocess.call(command)
-        was_up = time.monotonic() - began > ESTABLISHED_S
+        code, was_up = _show(command)
         if code != SSH_FAILED or not (was_up or drops):
             return code
         print(f"{RESET_TERMINAL}\rThe link to {name} is down. Reconnecting; Ctrl+C gives up.")
         time.sleep(RETRY_AFTER_S[0 if was_up else min(drops, len(RETRY_AFTER_S) - 1)])
         drops += 1
+
+
+def _show(command: list[str]) -> tuple[int, bool]:
+    """Gives ssh's exit code and whether the far side drew anything.
+
+    The code is the same for a dropped link and a refused one, and only a drop is worth retrying.
+    """
+    has_drawn = False
+    with subprocess.Popen(command, stdout=subprocess.PIPE, bufsize=0) as ssh:
+        while ssh.stdout and (drawn := ssh.stdout.read(1 << 16)):
+            has_drawn = True
+            sys.stdout.buffer.write(drawn)
+            sys.stdout.buffer.flush()
+    return ssh.returncode, has_drawn
 
 
 def arrive(token: str) -> list[str]:

@@ -71,6 +71,27 @@ def test_a_link_cut_in_mid_turn_loses_nothing(sandbox, far, connect, model):  # 
     assert terminal.wait_exit() == 0
 
 
+def test_a_link_cut_at_the_first_frame_comes_back_at_the_terminals_size(sandbox, far, connect):
+    far.run("pane", "new", "--name", "shell", "--", "cat")
+    far.run("pane", "send", "shell", "--keys", "typed")
+    link = connect()
+    terminal = sandbox.terminal("--host", "box", "attach", "shell")
+    terminal.wait_for("typed")
+    link.cut()
+    terminal.wait_for("The link to box is down")
+    link.is_up = True
+    terminal.wait_until(lambda screen: "typed" in screen and "is down" not in screen)
+    terminal.resize(91, 27)
+    wait_until(lambda: far.json("pane", "list")[0]["cols"] == 91)
+
+
+def test_a_host_that_was_never_reached_is_not_retried(sandbox, connect):
+    connect().cut()
+    terminal = sandbox.terminal("--host", "box")
+    assert terminal.wait_exit() == 2
+    terminal.wait_for("cannot reach box")
+
+
 def test_the_switcher_shows_a_host_offline_then_who_needs_you_there(sandbox, far, connect):
     add_fake_agent(far, "asks-first")
     far.run("pane", "new", "--harness", "fake", "--name", "asker")
