@@ -15,11 +15,12 @@ from state.plans.handoffs import create_handoff, file_handoff, pending_handoffs
 from state.records import transaction
 from state.types.plans import Handoff
 from state.types.project import Project
-from state.types.text import excerpt
+from state.types.text import excerpt, one_line
 from state.types.workspace import Member, Message, Seat
 
 SummarySource = Literal["model", "transcript", "user"]
 
+TOPIC_CHARACTERS = 80  # in a title; the model is given all of it
 TRANSCRIPT_TURNS = 3
 TRANSCRIPT_ENTRY_CHARACTERS = 4000
 
@@ -31,12 +32,15 @@ def summary_source(seat: Seat) -> SummarySource:
     return "transcript" if seat.state in ("exited", "failed") else "model"
 
 
-def complete(project: Project, member: Member) -> Message:
+def complete(project: Project, member: Member, topic: str = "") -> Message:
     """Ask the child for a summary. The keeper writes the handoff from its reply."""
-    return ask_for_summary(project, member, "complete", "--summary TEXT or --from-transcript")
+    alternative = "--summary TEXT or --from-transcript"
+    return ask_for_summary(project, member, "complete", alternative, topic)
 
 
-def ask_for_summary(project: Project, member: Member, purpose: str, alternative: str) -> Message:
+def ask_for_summary(
+    project: Project, member: Member, purpose: str, alternative: str, topic: str = ""
+) -> Message:
     """Queue the prompt named `purpose`, unless that same request is already under way."""
     if store_of(member) is None:
         raise NeedsUser(
@@ -45,14 +49,17 @@ def ask_for_summary(project: Project, member: Member, purpose: str, alternative:
     if seat_of(member).state == "exited":
         raise Refused(f"{member.name} is not running; use {alternative}")
     text = render_prompt(project, purpose)
+    if details := {"topic": topic.strip()} if topic.strip() else {}:
+        text += f"\n\n{render_prompt(project, 'topic', **details)}"
     with transaction():
-        same = [m for m in open_messages(project.key, member.id) if m.purpose == purpose]
-        message = same[0] if same else record(member, text, purpose)
+        waiting = open_messages(project.key, member.id)
+        same = [m for m in waiting if m.purpose == purpose and details in ({}, m.details)]
+        message = same[0] if same else record(member, text, purpose, details)
     announce(project.key)
     return message
 
 
-def write_handoff(member: Member, summary: str, *, once: str | None = None) -> str:
+def write_handoff(member: Member, summary: str, topic: str = "", *, once: str | None = None) -> str:
     """File `summary` with the facts that code knows, and return the handoff's path."""
     from flows.handoff_facts import facts_section
     from flows.tasks.recording import subtask_completed
@@ -60,8 +67,10 @@ def write_handoff(member: Member, summary: str, *, once: str | None = None) -> s
     if not summary.strip():
         raise WipdeckError("the summary is empty; give it some text")
     project = project_of(member)
-    body = f"# {member.name}\n\n{summary.strip()}\n\n{facts_section(member)}"
-    path = create_handoff(project, member.name, body, handoff_facts(member), once=once)
+    topic = one_line(topic)[:TOPIC_CHARACTERS].rstrip()
+    title = f"{member.name}: {topic}" if topic else member.name
+    body = f"# {title}\n\n{summary.strip()}\n\n{facts_section(member)}"
+    path = create_handoff(project, title, body, handoff_facts(member), once=once)
     MEMBERS.update(member.project, member.id, handoff=path.name)
     subtask_completed(project, member)
     announce(member.project)
@@ -80,7 +89,7 @@ def handoff_facts(member: Member) -> dict[str, str]:
     return {name: value for name, value in facts.items() if value}
 
 
-def complete_from_transcript(member: Member) -> str:
+def complete_from_transcript(member: Member, topic: str = "") -> str:
     """A handoff for a child that can no longer answer, drawn from its last turns."""
     transcript = transcript_of(member)
     said = [e for e in transcript.entries if e.kind != "tool"] if transcript else []
@@ -98,7 +107,7 @@ def complete_from_transcript(member: Member) -> str:
         parts.append(
             f"**{entry.kind.capitalize()}:** {excerpt(entry.text, TRANSCRIPT_ENTRY_CHARACTERS)}"
         )
-    return write_handoff(member, "\n\n".join(parts))
+    return write_handoff(member, "\n\n".join(parts), topic)
 
 
 def claimable(project: Project, orchestrator: Member | None) -> list[Handoff]:

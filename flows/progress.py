@@ -14,8 +14,8 @@ NEXT_STEPS = re.compile(r"^[#* ]*next steps[:* ]*$", re.IGNORECASE | re.MULTILIN
 LIST_ITEM = re.compile(r"\s*(?:[-*+]|\d+[.)])\s+(.*\S)")
 
 
-def log_progress(project: Project, member: Member) -> Message:
-    return ask_for_summary(project, member, "progress", "`wipdeck progress append`")
+def log_progress(project: Project, member: Member, topic: str = "") -> Message:
+    return ask_for_summary(project, member, "progress", "`wipdeck progress append`", topic)
 
 
 def write_progress(member: Member, reply: str, *, once: str | None = None) -> str:

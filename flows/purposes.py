@@ -29,7 +29,9 @@ PURPOSES = {
     "prompt": Purpose(),
     STEP_PURPOSE: Purpose(delivered=step_delivered),
     "complete": Purpose(
-        answered=lambda member, m: write_handoff(member, m.reply, once=m.id),
+        answered=lambda member, m: write_handoff(
+            member, m.reply, m.details.get("topic", ""), once=m.id
+        ),
         without_reply="; `subtask complete --from-transcript` needs no model",
     ),
     "progress": Purpose(answered=lambda member, m: write_progress(member, m.reply, once=m.id)),

@@ -75,6 +75,22 @@ def test_typed_in_panes_the_commands_make_a_whole_handoff(sandbox, standin, monk
     assert sum("No file was changed." in each for each in standin.prompts("orchestrator")) == 1
 
 
+def test_a_topic_reaches_the_model_and_names_the_handoff(sandbox, standin, monkeypatch):
+    standin.subtask("child")
+    project = find_project()
+    assert "the $5 fee" in slash.run_typed(project, "subtask-complete", "the $5 fee")  # no pane
+    monkeypatch.setenv("WIPDECK_PANE", standin.member("child").id)
+    slash.run_typed(project, "progress", "the dead end")
+    slash.run_typed(project, "subtask-complete", "CSV ../quoting\nrules")
+    slash.run_typed(project, "subtask-complete", "the $5 fee")
+    wait_until(lambda: not open_messages(project.key), 90)
+    first, second = pending_handoffs(project)
+    assert (first.title, second.title) == ("child: CSV ../quoting rules", "child: the $5 fee")
+    assert first.name.endswith("-child-csv-quoting-rules.md")
+    _, progress, _, complete = standin.prompts("child")
+    assert "the dead end" in progress and "the $5 fee" in complete
+
+
 def test_the_palette_sends_the_same_to_a_harness_that_takes_no_commands(sandbox, standin):
     for title in ("Fix login", "Other"):
         sandbox.run("task", "new", title)

@@ -80,6 +80,7 @@ def list_subtasks(call: Call) -> Result:
 @command(
     "subtask complete",
     arg("name", nargs="?", help="the subtask's name; inside its pane, none is needed"),
+    arg("--topic", metavar="T", default="", help="what the handoff is about; it joins its title"),
     arg("--summary", metavar="T", help="your own summary, or - for standard input"),
     arg("--from-transcript", action="store_true", help="for a child that cannot answer"),
     TIMEOUT,
@@ -90,11 +91,11 @@ def complete(call: Call) -> Result:
     """Have a subtask sum up its work, and write its handoff."""
     member = _target(call, call.name) or find_member(call.project, "", "subtask")
     if call.summary is not None:
-        path = handoff.write_handoff(member, call.text(call.summary))
+        path = handoff.write_handoff(member, call.text(call.summary), call.topic)
     elif call.from_transcript:
-        path = handoff.complete_from_transcript(member)
+        path = handoff.complete_from_transcript(member, call.topic)
     else:
-        message = _finish(call, handoff.complete(call.project, member))
+        message = _finish(call, handoff.complete(call.project, member, call.topic))
         if message.is_open:
             return _queued(message)
         path = message.note
