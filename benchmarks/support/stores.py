@@ -29,27 +29,38 @@ def prose(words: int) -> str:
     return " ".join(_random.choices(WORDS, cum_weights=_ZIPF, k=words))
 
 
-def claude_store(home: Path, project: Path, sessions: range) -> None:
-    """About 1 kB for each message."""
+def claude_folder(home: Path, project: Path) -> Path:
     folder = home / ".claude/projects" / str(project).replace("/", "-")
     folder.mkdir(parents=True, exist_ok=True)
+    return folder
+
+
+def claude_store(home: Path, project: Path, sessions: range) -> None:
+    """About 1 kB for each message."""
+    folder = claude_folder(home, project)
     for number in sessions:
         session = str(uuid.UUID(int=_random.getrandbits(128)))
         lines = [
-            _claude_line(session, project, START + number * 1000 + turn, turn)
+            claude_line(
+                session,
+                project,
+                START + number * 1000 + turn,
+                bool(turn % 2),
+                prose(120 if turn % 2 else 40),
+            )
             for turn in range(MESSAGES_PER_SESSION)
         ]
         (folder / f"{session}.jsonl").write_text("".join(lines))
 
 
-def _claude_line(session: str, project: Path, at: int, turn: int) -> str:
-    message: dict[str, object] = {"role": "user", "content": prose(40)}
-    if turn % 2:
+def claude_line(session: str, project: Path, at: int, is_reply: bool, text: str) -> str:
+    message: dict[str, object] = {"role": "user", "content": text}
+    if is_reply:
         message = {
             "id": f"msg_{at}",
             "role": "assistant",
             "model": "claude-sonnet-4-5",
-            "content": [{"type": "text", "text": prose(120)}],
+            "content": [{"type": "text", "text": text}],
             "stop_reason": "end_turn",
             "usage": {"input_tokens": 900, "output_tokens": 150},
         }
