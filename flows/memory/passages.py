@@ -7,15 +7,18 @@ from collections.abc import Iterable, Iterator
 from datetime import date
 from pathlib import Path
 
-from flows.memory.words import finder, folded
+from flows.memory.words import finder, folded, stem_of, stems, terms
+from state.plans.log import is_summary
 from state.plans.progress import without_marks
-from state.types.markdown import front_matter_end, headings
+from state.types.markdown import first_heading, front_matter_end, headings
 from state.types.memory import Passage
 from state.types.text import MARKER, one_line
 
 PASSAGE_CHARACTERS = 700
 # A passage that scores less than this share of the best only repeats one of its words.
 WEAKEST_SHARE = 0.3
+LONGER_WORD_SHARE = 0.3
+CHATTER_CHARACTERS = 70
 
 _LIST_ITEM = re.compile(r"[-*+] ")
 
@@ -52,9 +55,16 @@ def _parts(text: str) -> Iterator[str]:
 
 
 def file_passages(source: str, path: Path, text: str, *, items: bool = False) -> Iterator[Passage]:
+    """Each is titled with its task, file and headings, which say what it is about."""
+    name = f"{path.parent.name}/{path.stem}" if source == "tasks" else path.stem
+    top = first_heading(text)
+    is_log = path.name.endswith("-progress.md")
+    if is_log or {*stems(top)} <= {*stems(name)}:
+        top = ""
     for line, under, piece in pieces(text, items=items):
-        title = f"{path.stem}: {under}" if under else path.stem
-        yield Passage(source, str(path), one_line(title), f"{path}:{line}", piece)
+        if not (is_log and is_summary(piece)):
+            title = ": ".join(filter(None, dict.fromkeys([name, top, under])))
+            yield Passage(source, str(path), one_line(title), f"{path}:{line}", piece)
 
 
 def said_in(session_id: str, title: str, speaker: str, at: float, text: str) -> Passage:
@@ -66,22 +76,43 @@ def said_in(session_id: str, title: str, speaker: str, at: float, text: str) -> 
 
 def ranked(wanted: list[str], passages: Iterable[Passage], *, least: int = 1) -> list[Passage]:
     """Best first by BM25, of those with `least` of the stems. A repeated text is given once."""
-    find = finder(wanted).findall
+    sought = terms(wanted)
+    find = finder(sought).findall
     once = {" ".join(each.text.split()): each for each in reversed([*passages])}
     counted = [
-        (each, Counter(find(folded(f"{each.title}\n{each.text}")))) for each in once.values()
+        (each, _counts(find(folded(f"{each.title}\n{each.text}")))) for each in once.values()
     ]
     having = Counter(stem for _, counts in counted for stem in counts)
-    weight = {stem: math.log(1 + (len(counted) + 10) / n) for stem, n in having.items()}
-
-    def score(passage: Passage, counts: Counter[str]) -> float:
+    rarity = {stem: math.log(1 + (len(counted) + 10) / n) for stem, n in having.items()}
+    scored = []
+    for passage, counts in reversed(counted):
         length = 0.6 + 0.8 * len(passage.text) / PASSAGE_CHARACTERS
-        total = sum(weight[stem] * n / (n + length) for stem, n in counts.items())
-        return total * math.sqrt(len(counts))  # having more of the words beats repeating one
-
-    scored = [(score(*each), each[0]) for each in reversed(counted) if len(each[1]) >= least]
+        best: dict[str, float] = {}  # a word and its synonyms count once
+        for stem, count in counts.items():
+            meant, weight = sought[stem]
+            value = weight * min(rarity[stem], rarity.get(meant, math.inf))
+            best[meant] = max(best.get(meant, 0), value * count / (count + length))
+        if len(best) >= least:  # having more of the words beats repeating one
+            scored.append((sum(best.values()) * math.sqrt(len(best)) * _worth(passage), passage))
     scored.sort(key=lambda each: -each[0])
     return [passage for value, passage in scored if value >= scored[0][0] * WEAKEST_SHARE]
+
+
+def _counts(found: list[tuple[str, str]]) -> dict[str, float]:
+    """A word that only starts like a stem, as "status" does like "state", counts for little."""
+    counts: dict[str, float] = {}
+    for stem, rest in found:
+        is_same = not rest or stem_of(stem + rest) == stem
+        counts[stem] = counts.get(stem, 0) + (1 if is_same else LONGER_WORD_SHARE)
+    return counts
+
+
+def _worth(passage: Passage) -> float:
+    """A question, or a few words of chatter, is seldom the answer."""
+    substance = min(1, len(passage.text) / CHATTER_CHARACTERS)
+    if passage.source != "sessions":
+        return math.sqrt(substance)
+    return substance / 2 if passage.text.endswith("?") else substance
 
 
 def cited(passages: Iterable[Passage]) -> str:

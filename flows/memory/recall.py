@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from flows import search
 from flows.members import calling_member
 from flows.memory.passages import cited, file_passages, pieces, ranked, said_in
-from flows.memory.words import finder, folded, stems
+from flows.memory.words import finder, folded, stems, terms
 from state.errors import WipdeckError
 from state.plans.location import QUIRKS
 from state.plans.names import markdown_files
@@ -46,40 +46,46 @@ def recalled_text(recalled: Recalled) -> str:
 
 def candidates(project: Project, wanted: list[str], problems: list[str]) -> Iterator[Passage]:
     """Files come first: of two equal passages, the one that was written down is the one to cite."""
-    hits = search.passages(project, wanted, sources=("plans", "tasks"), limit=CANDIDATES)
+    weights = {stem: term.weight for stem, term in terms(wanted).items()}
+    hits = search.passages(project, weights, sources=("plans", "tasks"), limit=CANDIDATES)
     for hit in hits:
         if (path := Path(hit.id)).suffix.lower() == ".md":
             yield from file_passages(hit.source, path, hit.text, items=path.name == QUIRKS)
-    yield from _from_vault(project, wanted, problems)
-    yield from _from_sessions(project, wanted)
+    yield from _from_vault(project, weights, problems)
+    yield from _from_sessions(project, weights)
 
 
-def _from_sessions(project: Project, wanted: list[str]) -> Iterator[Passage]:
+def _from_sessions(project: Project, weights: dict[str, float]) -> Iterator[Passage]:
     caller = calling_member(project)
     speakers = ("user", "assistant")
     for hit in search.passages(
-        project, wanted, sources=("sessions",), kinds=speakers, limit=CANDIDATES
+        project, weights, sources=("sessions",), kinds=speakers, limit=CANDIDATES
     ):
         # The asker's own session would answer with the question.
         if not caller or hit.id != caller.session_id:
+            # A session is often titled with the start of its first prompt.
+            own = "" if hit.asked.startswith(hit.title.rstrip("….")) else hit.title
+            title = ": ".join(filter(None, [own, hit.asked])) or hit.title
             for _, _, piece in pieces(hit.text):
-                yield said_in(hit.id, hit.title, hit.kind, hit.updated_at, piece)
+                yield said_in(hit.id, title, hit.kind, hit.updated_at, piece)
 
 
-def _from_vault(project: Project, wanted: list[str], problems: list[str]) -> Iterator[Passage]:
+def _from_vault(
+    project: Project, weights: dict[str, float], problems: list[str]
+) -> Iterator[Passage]:
     if (vault := vault_dir(project)) is None:
         return
     if not vault.is_dir():
         problems.append(f"the vault {vault} is not a folder")
-    find, notes = finder(wanted).findall, []
+    find, notes = finder(weights).findall, []
     for path in markdown_files(vault, "", deep=True):
         text, problem = text_or_problem(vault, path)
         problems += [problem] if problem else []
         plain = folded(f"{path.stem}\n{text}")
-        if any(stem in plain for stem in wanted) and (found := set(find(plain))):
+        if any(stem in plain for stem in weights) and (found := {s for s, _ in find(plain)}):
             notes.append((found, path, text))
     having = Counter(stem for found, _, _ in notes for stem in found)
-    notes.sort(key=lambda note: -sum(1 / having[stem] for stem in note[0]))
+    notes.sort(key=lambda note: -sum(weights[stem] / having[stem] for stem in note[0]))
     for _, path, text in notes[:CANDIDATES]:
         yield from file_passages("vault", path, text)
 

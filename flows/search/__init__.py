@@ -2,7 +2,7 @@
 
 import os
 import sqlite3
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from functools import partial
 from typing import TypeVar
 
@@ -60,17 +60,18 @@ def _find(project: Project, query: Query, report: Report | None) -> Found:
 
 def passages(
     project: Project,
-    words: list[str],
+    words: Mapping[str, float],
     *,
     sources: tuple[Source, ...] = SOURCES,
     kinds: Collection[str] | None = None,
     everywhere: bool = False,
     limit: int = 20,
 ) -> list[Passage]:
-    """Whole entries and files in which a word starts with any of `words`, best first."""
+    """Whole entries and files in which a word starts with any of the weighted `words`."""
     from state.search.passages import passages as seek
 
-    query, words = Query("", everywhere=everywhere, sources=sources), list(map(printable, words))
+    query = Query("", everywhere=everywhere, sources=sources)
+    words = {printable(word): weight for word, weight in words.items()}
     return _ask(project, query, _quietly, [], partial(seek, words=words, kinds=kinds, limit=limit))
 
 

@@ -24,6 +24,11 @@ def logged_entries(text: str) -> list[Logged]:
     return [Logged(_clock(match), match[4], number + 1) for number, match in found if match]
 
 
+def is_summary(text: str) -> bool:
+    """Whether it only lists the titles of entries."""
+    return all(map(_SUMMARY_LINE.match, text.split("\n")))
+
+
 def step_lines(steps: Iterable[str] | None) -> list[str]:
     items = (" ".join(step.split()) for step in steps or ())
     return [f"- {_BULLET.sub('', item)}" for item in items if item]

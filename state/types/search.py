@@ -68,6 +68,7 @@ class Passage(Struct, frozen=True, gc=False):
     position: int
     text: str
     score: float
+    asked: str = ""  # for the reply that ends a turn, the start of its prompt
 
 
 class Progress(Struct, frozen=True):

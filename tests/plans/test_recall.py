@@ -57,6 +57,28 @@ def test_questions_as_people_type_them(question, note):
     assert texts(question) == [note]
 
 
+def test_a_question_finds_the_answer_that_it_got_before(sandbox):
+    answer = "`COPY . .` came before the install step, so any edit threw away that layer."
+    write_session(sandbox, "s1", "hi", "Hello.", "why is the docker build slow?", answer)
+    write_session(sandbox, "docker")  # a title, and nothing else
+    first, *_ = recall(find_project(), "what made docker builds sluggish").passages
+    assert first.text == answer and "why is the docker build slow?" in first.title
+
+
+def test_a_passage_is_found_by_its_task_or_its_documents_title(sandbox):
+    write_plans({"research/a.md": "# Mail providers\n\n## Outcome\n\nPostmark it is."})
+    sandbox.run("task", "new", "Upload photos")
+    sandbox.write(".wip/tasks/upload-photos/plan_0.md", "# Plan\n\nStraight to S3.")
+    assert texts("which email provider?") == ["Postmark it is."]
+    assert "Straight to S3." in texts("how are photos uploaded?")
+
+
+def test_a_word_beats_its_synonym_and_a_longer_word(sandbox):
+    notes = ["The repo is large.", "The repository is large.", "The report is large."]
+    write_plans({f"features/{n}.md": note for n, note in enumerate(reversed(notes))})
+    assert texts("repo")[:2] == notes[:2]
+
+
 @pytest.mark.parametrize("budget", [100, 300, 2000])
 def test_the_text_keeps_to_its_budget(budget):
     write_plans({f"features/{n}.md": f"Invoices {n} " + "é and more " * 300 for n in range(30)})

@@ -238,7 +238,7 @@ def test_a_child_process_builds_the_index(sandbox):
 def test_passages_have_any_word_and_rare_words_weigh_more(sandbox):
     say(sandbox, a="the cache is warm", b="the cache is cold", c="evicting", d="cache eviction")
     ClaudeSession(sandbox, "e").user("nothing").tool("evict", "cache")
-    found = search.passages(find_project(), ["cache", "evict"], kinds=["assistant"], limit=3)
+    found = search.passages(find_project(), {"cache": 1, "evict": 1}, kinds=["assistant"], limit=3)
     assert [(each.id, each.position) for each in found] == [("d", 1), ("c", 1), ("b", 1)]
 
 
