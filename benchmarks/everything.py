@@ -2,16 +2,20 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 from collections.abc import Iterator
 from datetime import date, timedelta
+from pathlib import Path
 from unittest.mock import patch
 
 from benchmarks.support.rows import Row
 from benchmarks.support.stores import claude_store, prose
 from benchmarks.support.timing import median_ms, runner
 from flows.agent_tools import mcp_command
+from harness.host.address import AWAIT_SNAPSHOT, STATUS_VARIABLE
+from harness.process import python_module
 from state.plans.handoffs import create_handoff
 from state.plans.location import LOGS, plans_dir
 from state.project import find_project
@@ -118,8 +122,13 @@ def _hooks(sandbox: Sandbox, pane: str) -> Iterator[tuple[str, float]]:
     from flows.members import MEMBERS
     from flows.turns import close_turn
 
-    hook = [sys.executable, "-E", "-P", "-m", "wipdeck.hook"]
-    yield "hook after a compaction", _time(sandbox, [*hook, "compacted"])
+    yield "hook after a compaction", _time(sandbox, python_module("wipdeck.hook"))
     with patch.dict(os.environ, sandbox.env):
-        turn = [runner(sandbox, [*hook, "prompt"]), lambda: close_turn(MEMBERS.find(pane))]
-        yield "hook before a typed prompt", median_ms(*turn, runs=RUNS)[0]
+        member = MEMBERS.find(pane)
+        own = Path(f"/proc/{sandbox.json('pane', 'list')[-1]['pid']}/environ").read_text()
+        sandbox.env |= dict(re.findall(f"({STATUS_VARIABLE})=([^\0]*)", own))
+        hook = runner(sandbox, ["sh", "-c", f"{AWAIT_SNAPSHOT}; exit 0"])
+        yield (
+            "hook before a typed prompt",
+            median_ms(hook, lambda: close_turn(member), runs=RUNS)[0],
+        )

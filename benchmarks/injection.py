@@ -16,7 +16,7 @@ from msgspec.structs import replace
 from benchmarks.support.rows import Row
 from flows.hosting import connect
 from flows.launch import plan_launch
-from flows.members import MEMBERS, opened_mark
+from flows.members import MEMBERS
 from flows.panes import new_member
 from harness.adapter import Adapter
 from harness.adapters import adapter_for
@@ -28,11 +28,12 @@ from tests.support.harnesses import NAMES, install
 from tests.support.model_server import ModelServer
 from tests.support.sandbox import Sandbox
 
-ROUNDS = 3
-BARE, INJECTED, SNAPSHOT = "no injection", "injected", "injected, with the turn's snapshot"
+ROUNDS = {"claude": 21, "codex": 11, "omp": 5, "opencode1": 3, "opencode2": 5}
+BARE, INJECTED = "no injection", "injected"
 BARE_FLAGS = {"opencode2": ["--standalone"], "codex": ["--no-daemon"]}
 REPORT_BY_THEMSELVES = ("claude", "codex")
-GLANCE_SECONDS = 0.01
+GLANCE_SECONDS = 0.005
+REST_SECONDS = 0.5  # for the work that follows the end of a turn
 ENTER_AGAIN_SECONDS = 0.2
 PATIENCE_SECONDS = 90
 
@@ -48,15 +49,14 @@ def measure(sandbox: Sandbox) -> Iterator[Row]:
 def _measure(sandbox: Sandbox, model: ModelServer, name: str) -> Iterator[Row]:
     sandbox.commit({f"src/file{n}.py": "" for n in range(200)})
     harness = install(name, sandbox, model)
-    times: dict[str, list[float]] = {side: [] for side in (BARE, INJECTED, SNAPSHOT)}
+    times: dict[str, list[float]] = {side: [] for side in (BARE, INJECTED)}
     with patch.dict(os.environ, sandbox.env), connect() as host:
         adapter = adapter_for(harness.id, None, os.environ)
-        _first_prompt_ms(host, adapter, model, name, SNAPSHOT)  # fills the caches
-        for side in [*times] * ROUNDS:
+        _first_prompt_ms(host, adapter, model, name, INJECTED)  # fills the caches
+        for side in [*times] * ROUNDS[name]:
             times[side].append(_first_prompt_ms(host, adapter, model, name, side))
-    for side in (INJECTED, SNAPSHOT):
-        what = f"{name}: launch to first prompt, {side}"
-        yield Row(what, median(times[side]), "ms", BARE, median(times[BARE]), 1.1)
+    what = f"{name}: launch to first prompt, with the turn's snapshot"
+    yield Row(what, median(times[INJECTED]), "ms", BARE, median(times[BARE]), 1.1)
 
 
 def _first_prompt_ms(
@@ -65,11 +65,9 @@ def _first_prompt_ms(
     project, prompt = find_project(), f"hello {time.time_ns()}"
     member = replace(new_member(project, prompt, "orchestrator"), harness=adapter.id)
     began = time.perf_counter()
-    if side == INJECTED:
-        opened_mark(member).touch()  # as when wipdeck itself delivers the prompt
     if side != BARE:
         member, spawn = plan_launch(project, member)
-        MEMBERS.put(project.key, member.id, member)  # for the prompt hook to take its snapshot
+        MEMBERS.put(project.key, member.id, member)  # for the keeper to take its snapshot
     else:
         command = [adapter.require(os.environ), *BARE_FLAGS.get(name, ())]
         _, spawn = plan_launch(project, replace(member, harness=None, arguments=tuple(command)))
@@ -77,6 +75,7 @@ def _first_prompt_ms(
     _type_until_taken(host, adapter, model, spawn, prompt)
     took = time.perf_counter() - began
     host.call(Close(member.id))
+    time.sleep(REST_SECONDS)
     return took * 1000
 
 

@@ -1,11 +1,10 @@
 """What wipdeck adds to a harness for one launch."""
 
-import shlex
 from collections.abc import Mapping
 from contextlib import suppress
 
 from flows.agent_tools import mcp_command, tools
-from flows.members import opened_mark, project_of
+from flows.members import project_of
 from flows.prompts import render_prompt
 from flows.slash import injected_commands
 from flows.team.equipment import equip
@@ -13,6 +12,7 @@ from flows.team.roles import role_named
 from flows.team.rules import instructions
 from harness.adapter import Adapter, Injection
 from harness.guard.launch import guard_command
+from harness.host.address import AWAIT_SNAPSHOT
 from harness.process import python_module
 from state.errors import WipdeckError
 from state.plans.context import project_context
@@ -33,19 +33,13 @@ def injection_for(
         mcp_command=mcp_command(workflow=workflow),
         mcp_tools=tuple(tools(workflow=workflow)),
         slash_commands=injected_commands(project, workflow=workflow),
-        hook_command=hook_command(member),
+        prompt_hook=AWAIT_SNAPSHOT,
+        reminder_command=tuple(python_module("wipdeck.hook")),
         # A task's files are in the main checkout, wherever its pane works.
         writable=(str(wip),) if member.directory != project.key and wip.is_dir() else (),
         guard_command=guard_command(member.directory),
         equipment=equipment,
     )
-
-
-def hook_command(member: Member) -> tuple[str, ...]:
-    """A prompt whose turn is open already only uses up the mark, which needs no Python."""
-    mark, hook = shlex.quote(str(opened_mark(member))), shlex.join(python_module("wipdeck.hook"))
-    script = f'[ "$1" = prompt ] && [ -e {mark} ] && exec rm -f {mark}; exec {hook} "$1"'
-    return ("/bin/sh", "-c", script, "hook")
 
 
 def briefing(project: Project, member: Member, adapter: Adapter, env: Mapping[str, str]) -> str:

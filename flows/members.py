@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 from harness.process import PANE_VARIABLE
 from state.errors import WipdeckError
-from state.paths import state_dir
 from state.project import find_project
 from state.records import Table
 from state.types.project import Project
@@ -46,11 +45,6 @@ def default_orchestrator(project: Project) -> Member | None:
     members = open_members(project, "orchestrator")
     named = [member for member in members if member.name == ORCHESTRATOR]
     return next(reversed(named or members), None)
-
-
-def opened_mark(member: Member) -> Path:
-    """Exists from when a delivery opens a turn until the prompt hook, which then need not."""
-    return state_dir("opened") / member.id
 
 
 def project_of(member: Member) -> Project:

@@ -51,9 +51,8 @@ class Injection(Struct, frozen=True, kw_only=True):
     mcp_tools: tuple[str, ...] = ()  # the names of that server's tools, which run unasked
     writable: tuple[str, ...] = ()  # folders that count as part of the working folder
     slash_commands: tuple[SlashCommand, ...] = ()
-    # Run with one more argument, and waited for: `prompt` before each turn, and `compacted` after
-    # a compaction, whose output is given to the model.
-    hook_command: tuple[str, ...] = ()
+    prompt_hook: str = ""  # a script for /bin/sh, waited for before each turn
+    reminder_command: tuple[str, ...] = ()  # run after a compaction; the model gets its output
     # Run before each shell command, to speak as `harness.guard_wire` describes.
     guard_command: tuple[str, ...] = ()
     equipment: Equipment = Equipment()
@@ -118,6 +117,10 @@ class Reply(Struct, kw_only=True):
     refused: list[str] = []  # the tool calls that were not allowed
     # Whether it called a tool that can change files, so that repeating the call is not safe.
     may_have_edited: bool = False
+    # What the model has said, and which tools it has called, since this was last emptied.
+    news: list[str] = []
+    # Whether the deadline ended the call. `text` and `data` are then the last that it had said.
+    timed_out: bool = False
 
 
 class Adapter(ABC):
@@ -193,6 +196,7 @@ class Adapter(ABC):
     def read_output(self, line: str, reply: Reply) -> None:
         """Add what one line of a headless call says. Provider trouble ends the call at once."""
         reply.text += line
+        reply.news.append(line)
 
     def read_log(self, line: str, reply: Reply) -> None:
         """Add what one line of its stderr says, once the call is over."""

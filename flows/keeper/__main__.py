@@ -7,6 +7,7 @@ from logging.handlers import RotatingFileHandler
 from flows.delivery import MESSAGES, open_messages
 from flows.keeper.courier import RETRY_AFTER_S, Courier
 from flows.keeper.observer import observe
+from flows.keeper.turn_duties import prompt_waits
 from flows.members import MEMBERS
 from harness.host.client import Host, HostDown
 from harness.host.protocol import Announce, Close, ListPanes
@@ -30,6 +31,9 @@ def main() -> None:
         host.follow()
         with suppress(RecordsError):
             _forget_settled_messages()
+            # The last keeper may have been killed before it told of its changes.
+            for project in {each.project for each in MEMBERS.all() if not each.closed}:
+                host.post(Announce(project))
         while True:
             host.next_event(Round(host).run())
             while host.next_event(0):
@@ -50,6 +54,9 @@ class Round:
         for pane in self._panes.values():
             with self._guarded():
                 self._attend(pane)
+            if pane.prompt_waits:
+                with self._guarded():
+                    prompt_waits(self._host, pane)
         with self._guarded():
             for message in open_messages(None):
                 with self._guarded():

@@ -4,10 +4,13 @@ import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from flows.members import opened_mark, project_of
+from flows.members import MEMBERS, project_of
 from flows.tasks import recording
 from flows.turns import close_turn, open_turn
+from harness.host.client import Host
+from harness.host.protocol import ReleasePrompt
 from state.errors import WipdeckError
+from state.types.panes import Pane
 from state.types.workspace import Member
 
 log = logging.getLogger("keeper")
@@ -16,13 +19,21 @@ log = logging.getLogger("keeper")
 def turn_begins(member: Member, *, late: bool = False) -> None:
     with _logged("the opening snapshot"):
         open_turn(member, late=late)
-        if not late:
-            opened_mark(member).touch()
+
+
+def prompt_waits(host: Host, pane: Pane) -> None:
+    """The snapshot counts as late until the prompt is known to have waited for all of it."""
+    member = None
+    with _logged("finding the pane's record"):
+        member = MEMBERS.get(pane.project, pane.id)
+    if member:
+        turn_begins(member, late=True)
+    if host.call(ReleasePrompt(pane.id)) and member:
+        turn_begins(member)
 
 
 def no_turn_runs(member: Member) -> None:
     with _logged("the closing snapshot"):
-        opened_mark(member).unlink(missing_ok=True)
         close_turn(member)
 
 

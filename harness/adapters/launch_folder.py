@@ -51,7 +51,10 @@ def put_plugin_settings(
     guard = injection.guard_command and (*injection.guard_command, guard_wire.PLUGIN)
     settings = {
         "instructions": injection.instructions,
-        "hook": injection.hook_command,
+        "hooks": {
+            "prompt": injection.prompt_hook and ("/bin/sh", "-c", injection.prompt_hook),
+            "compacted": injection.reminder_command,
+        },
         "guard": guard,
         "guardFailed": guard_wire.FAILED,
         "access": access,

@@ -20,11 +20,14 @@ _REPORT_SESSION = (
 def pane_hooks(injection: Injection, dialect: str, names_session: str) -> Hooks:
     """`names_session` is the event that follows every change of conversation."""
     hooks = guard_hooks(injection.guard_command, dialect)
-    hooks |= {"SessionStart": [], "UserPromptSubmit": []}
-    hooks[names_session].append(harmless(_REPORT_SESSION))
-    if command := shlex.join(injection.hook_command):
-        hooks["UserPromptSubmit"].append(harmless(f"{command} prompt >/dev/null"))
-        hooks["SessionStart"].append(harmless(f"{command} compacted", "compact"))
+    # The prompt waits for each process, so what an event needs is one script.
+    scripts = {"SessionStart": [], "UserPromptSubmit": [injection.prompt_hook]}
+    scripts[names_session].insert(0, _REPORT_SESSION)
+    for event, parts in scripts.items():
+        script = "; ".join(filter(None, parts))
+        hooks[event] = [harmless(script)] if script else []
+    if injection.reminder_command:
+        hooks["SessionStart"].append(harmless(shlex.join(injection.reminder_command), "compact"))
     return hooks
 
 

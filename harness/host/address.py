@@ -6,6 +6,12 @@ import socket
 SOCKET, LOCK, LOG = "host.sock", "host.pid", "host.log"
 # In every pane: a pipe that takes one status report a line.
 STATUS_VARIABLE = "WIPDECK_STATUS"
+GATE_SUFFIX, PROMPT_WAITS = ".gate", "prompt=waits"
+# The script for a pane's prompt hook; see `prompt_gate`. `<>` opens a pipe without waiting.
+AWAIT_SNAPSHOT = (
+    f'gate="${STATUS_VARIABLE}{GATE_SUFFIX}"; [ -p "$gate" ] && '
+    f'{{ echo {PROMPT_WAITS} 1<>"${STATUS_VARIABLE}"; read -r _; }} 3<>"$gate" <"$gate" 3>&-'
+)
 
 
 def _machine_name() -> str:

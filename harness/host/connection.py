@@ -37,6 +37,7 @@ class Connection(asyncio.Protocol):
         self._greeted = False
         self._feeds: dict[str, FrameFeed] = {}
         self._bookmarks: dict[str, Bookmark] = {}
+        self._last_words: set[str] = set()  # the projects to announce when it has gone
         # While the client reads nothing, only the newest event of each kind is kept for it.
         self._withheld: dict[object, Event] | None = None
 
@@ -48,6 +49,8 @@ class Connection(asyncio.Protocol):
         for pane in [*self._feeds, *self._bookmarks]:
             self._forget(pane)
         self._deck.leave(self._client)
+        for project in self._last_words:
+            self._deck.tell(ask.RecordsChanged(project))
 
     def pause_writing(self) -> None:
         self._withheld = {}
@@ -164,6 +167,10 @@ class Connection(asyncio.Protocol):
         return await self._deck.pane(request.pane).type_prompt(request.text, request.if_inputs)
 
     @_answer.register
+    def _release_prompt(self, request: ask.ReleasePrompt) -> bool:
+        return self._deck.pane(request.pane).gate.release()
+
+    @_answer.register
     def _rename(self, request: ask.Rename) -> Pane:
         pane = self._deck.pane(request.pane)
         if request.name != pane.info.name:
@@ -177,7 +184,10 @@ class Connection(asyncio.Protocol):
 
     @_answer.register
     def _announce(self, request: ask.Announce) -> None:
-        self._deck.tell(ask.RecordsChanged(request.project))
+        if request.on_leaving:
+            self._last_words.add(request.project)
+        else:
+            self._deck.tell(ask.RecordsChanged(request.project))
 
     @_answer.register
     def _notify_on_draw(self, request: ask.NotifyOnDraw) -> None:

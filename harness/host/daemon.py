@@ -22,7 +22,7 @@ def serve(listener: socket.socket, folder: Path, companion: list[str]) -> None:
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     with suppress(ValueError, OSError):  # macOS allows 256, and a pane takes two
         resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, WANTED_FILES)), hard))
-    for left_over in folder.glob("*.status"):
+    for left_over in folder.glob("*.status*"):
         left_over.unlink()
     asyncio.run(_serve(listener, folder, companion))
 

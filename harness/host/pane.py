@@ -9,7 +9,7 @@ from typing import ClassVar, Protocol
 from msgspec.structs import replace
 from pyghostty import UnknownSequence
 
-from harness.host.address import STATUS_VARIABLE
+from harness.host.address import PROMPT_WAITS, STATUS_VARIABLE
 from harness.host.draft import ENTER, Draft
 from harness.host.emulator import THEME_REPORTS, Emulator
 from harness.host.encoder import encode
@@ -17,6 +17,7 @@ from harness.host.grid import Grid
 from harness.host.input_parser import InputParser
 from harness.host.processes import end_session
 from harness.host.program import Program
+from harness.host.prompt_gate import PromptGate
 from harness.host.protocol import Copied, Event, PaneChanged, PaneDrew, Rang, Spawn
 from harness.host.status import Status
 from harness.host.status_pipe import StatusPipe
@@ -83,11 +84,12 @@ class LivePane:
         self._look = Timer(lambda: self._after(self._look_for_dialogs))
         self._retitle = Timer(lambda: self._publish(title=self._title))
         self._pipe = StatusPipe(folder, self._piped)
+        self.gate = PromptGate(self._pipe.path, self._refresh)
         env = spawn.env | TERMINAL_VARIABLES | {STATUS_VARIABLE: str(self._pipe.path)}
         try:
             self._program = Program(spawn.command, spawn.directory, env, size, self._take)
         except BaseException:
-            self._pipe.close()
+            self._close_pipes()
             raise
         self.info = Pane(
             id=spawn.id,
@@ -177,6 +179,7 @@ class LivePane:
         if text:
             safe = printable(text.replace("\r\n", "\n").replace("\r", "\n"))
             self._write(encode(self.emulator, Paste(safe.encode())))
+            self._publish(prompts=self.info.prompts + 1)
             await asyncio.sleep(PASTE_SECONDS)
         # Enter must neither answer a dialog nor send what the user has typed meanwhile.
         if if_inputs is None or (self._status.state != "waiting" and inputs == self._draft.inputs):
@@ -207,17 +210,22 @@ class LivePane:
             self._pipe.read()
             self._stop_holding()
             self._status.exit()
-            self._refresh(exit_code=code if code >= 0 else 128 - code)
+            code = code if code >= 0 else 128 - code
+            self._refresh(exit_code=code, exited_unused=not self._draft.inputs)
 
     async def close(self) -> None:
         self._tell = lambda _: None
         ending = asyncio.ensure_future(end_session(self._program.process))
         await asyncio.sleep(0)  # its descendants are found first, while they still have a parent
         self._program.hang_up()
-        self._pipe.close()
+        self._close_pipes()
         for timer in (self._hold, self._patience, self._settle, self._look, self._retitle):
             timer.cancel()
         await ending
+
+    def _close_pipes(self) -> None:
+        self._pipe.close()
+        self.gate.close()
 
     # Output
 
@@ -288,7 +296,10 @@ class LivePane:
             self._after(lambda: self._status.report("osc", body))
 
     def _piped(self, line: str) -> None:
-        self._after(lambda: self._status.report("pipe", line))
+        if line == PROMPT_WAITS:
+            self.gate.hold()
+        else:
+            self._after(lambda: self._status.report("pipe", line))
 
     def _title_changed(self, title: str) -> None:
         self._title = one_line(title)[:200]
@@ -319,6 +330,7 @@ class LivePane:
             turns_started=status.turns_started,
             turns_finished=status.turns_finished,
             draft=self._draft.exists,
+            prompt_waits=self.gate.is_holding,
             **changes,
         )
 

@@ -9,7 +9,7 @@ from state.types.inputs import Input
 from state.types.panes import Pane, Screen, StateRules
 
 # Raise it with any change that an older host or client could not read.
-VERSION = 1
+VERSION = 2
 
 Result = TypeVar("Result")
 
@@ -71,6 +71,12 @@ class TypePrompt(Request[bool], frozen=True):
     if_inputs: int | None = None
 
 
+class ReleasePrompt(Request[bool], frozen=True):
+    """Let the pane's prompt hook end. The answer is whether it was still waiting."""
+
+    pane: str
+
+
 class Rename(Request[Pane], frozen=True):
     pane: str
     name: str
@@ -83,9 +89,10 @@ class Close(Request[None], frozen=True):
 
 
 class Announce(Request[None], frozen=True):
-    """Passes `RecordsChanged` to every follower."""
+    """Passes `RecordsChanged` to every follower, now or when this connection ends."""
 
     project: str
+    on_leaving: bool = False
 
 
 class NotifyOnDraw(Request[None], frozen=True):

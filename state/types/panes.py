@@ -36,7 +36,10 @@ class Pane(Struct, frozen=True, kw_only=True):
     turns_finished: int = 0
     # Whether the user typed anything since the last prompt or slash command, dialog answers aside.
     draft: bool = False
+    prompts: int = 0  # how many the host has pasted
+    prompt_waits: bool = False  # in its hook, for the turn's snapshot
     exit_code: int | None = None
+    exited_unused: bool = False  # before the user had typed anything into it
 
 
 class Screen(Struct, frozen=True, kw_only=True):

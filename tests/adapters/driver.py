@@ -3,6 +3,7 @@
 import contextlib
 import itertools
 import os
+import shlex
 import sys
 from pathlib import Path
 
@@ -23,7 +24,8 @@ INJECTION = Injection(
         SlashCommand("progress", "Log: what was done", "Log the progress of $ARGUMENTS."),
         SlashCommand("review", "Review it", "Run our review of $ARGUMENTS."),
     ),
-    hook_command=(*HELPER, "hook"),
+    prompt_hook=shlex.join((*HELPER, "hook", "prompt")),
+    reminder_command=(*HELPER, "hook", "compacted"),
     guard_command=GUARD,
 )
 PATIENCE = int(os.environ.get("WIPDECK_TEST_PATIENCE", 90))

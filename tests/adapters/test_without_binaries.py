@@ -14,6 +14,7 @@ from harness.adapter import HeadlessRequest, Injection, LaunchRequest, Reply, Sl
 from harness.adapters import BUILT_IN, adapter_for, default_adapter
 from harness.adapters.shell_hooks import pane_hooks
 from harness.environment import overridden, pane_environment
+from harness.host.address import AWAIT_SNAPSHOT, GATE_SUFFIX
 from state.config_entries import parse_json
 from state.errors import WipdeckError
 from tests.adapters.driver import processes_of
@@ -102,7 +103,9 @@ def test_a_pane_inherits_nothing_from_an_enclosing_agent():
 @pytest.mark.parametrize("pipe", ["missing", "unread"])
 def test_hooks_are_silent_and_harmless_when_wipdeck_is_down(sandbox, pipe):
     os.mkfifo(sandbox.folder / "unread")
-    injection = Injection(hook_command=("sh", "-c", "echo no >&2; exit 2"))
+    os.mkfifo(sandbox.folder / f"unread{GATE_SUFFIX}")
+    failing = ("sh", "-c", "echo no >&2; exit 2")
+    injection = Injection(prompt_hook=AWAIT_SNAPSHOT, reminder_command=failing)
     hooks = pane_hooks(injection, "claude", "SessionStart")
     for group in (group for groups in hooks.values() for group in groups):
         done = subprocess.run(

@@ -79,14 +79,13 @@ def test_doctor_warns_where_logging_out_ends_panes(tmp_path, drop_in, warns):
     assert bool(list(logout((tmp_path,)))) == warns
 
 
-@pytest.mark.parametrize("event", ["prompt", "compacted"])
 @pytest.mark.parametrize("home", ["usable", "a file"])
-def test_a_hook_with_no_host_exits_0_and_says_nothing(sandbox, event, home):
+def test_a_hook_with_no_host_exits_0_and_says_nothing(sandbox, home):
     import subprocess
 
     env = sandbox.env | {"WIPDECK_AGENT": "p000001"}
     env |= {"HOME": str(sandbox.write("file", ""))} if home == "a file" else {}
-    hook = [sys.executable, "-m", "wipdeck.hook", event]
+    hook = [sys.executable, "-m", "wipdeck.hook"]
     done = subprocess.run(hook, input="{}", env=env, capture_output=True, text=True)
     assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
     assert sandbox.host_pid() is None

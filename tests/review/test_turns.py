@@ -1,6 +1,5 @@
 """Who changed what."""
 
-import subprocess
 import time
 
 import pytest
@@ -12,8 +11,6 @@ from flows.changes.scopes import changed_files
 from flows.changes.staging import stage
 from flows.changes.upkeep import tidy
 from flows.comments import add_comment
-from flows.injection import hook_command
-from flows.members import opened_mark
 from flows.turns import close_turn, open_turn
 from flows.turns.records import TURNS
 from state.errors import Refused
@@ -31,20 +28,6 @@ def pair(sandbox):
 
 def shared(review):
     return [file.path for file in review.files if file.change.shared]
-
-
-def test_the_prompt_hook_opens_a_turn_unless_a_delivery_has(sandbox, pair):
-    member = pair[0].member
-
-    def after(event):
-        env = sandbox.env | {"WIPDECK_AGENT": member.id}
-        subprocess.run([*hook_command(member), event], env=env, check=True)
-        return opened_mark(member).exists(), len(TURNS.all(member.project))
-
-    opened_mark(member).touch()
-    assert after("compacted") == (True, 0)
-    assert after("prompt") == (False, 0)
-    assert after("prompt") == (False, 1)
 
 
 def test_shell_changes_count_and_the_users_do_not(sandbox, pair):

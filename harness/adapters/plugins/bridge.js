@@ -32,7 +32,8 @@ function run([program, ...words], input = "") {
 }
 
 export async function hook(event) {
-  return (settings.hook.length && (await run([...settings.hook, event]))) || "";
+  const command = settings.hooks[event];
+  return (command.length && (await run(command))) || "";
 }
 
 /** The guard's verdict on a shell command: allow, ask or confirm. A denial is thrown. */
