@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 from urllib.parse import quote
@@ -109,13 +109,23 @@ def all_transcripts(
 ) -> Iterator[Transcript]:
     listing = list_sessions(project, everywhere)
     problems += listing.problems
-    stores = _stores(project)
+    read = transcript_reader(project)
     for session in listing.sessions:
         try:
-            read = (s.transcript(session.id) for s in stores if s.harness == session.harness)
-            yield from islice(filter(None, read), 1)
+            yield from read(session)
         except WipdeckError as error:
             problems.append(str(error))
+
+
+def transcript_reader(project: Project) -> Callable[[Session], Iterator[Transcript]]:
+    """Gives a listed session's transcript, or none."""
+    stores = _stores(project)
+
+    def read(session: Session) -> Iterator[Transcript]:
+        found = (s.transcript(session.id) for s in stores if s.harness == session.harness)
+        return islice(filter(None, found), 1)
+
+    return read
 
 
 def save_markdown(transcript: Transcript, folder: Path) -> Path:

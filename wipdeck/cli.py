@@ -12,7 +12,7 @@ from harness.process import REMOTE_FLAG, calling_agent
 from state.errors import WipdeckError
 from state.types.text import one_line, printable
 from wipdeck.command import Call, Command, Result, table
-from wipdeck.commands import MODULES, declared
+from wipdeck.commands import MODULES, all_summaries, declared, summaries
 
 
 class Parser(ArgumentParser):
@@ -73,13 +73,13 @@ def _about(words: list[str]) -> str:
         return f"wipdeck {version('wipdeck')}"
     if not words or words[-1] not in ("-h", "--help", "help") or len(words) > 2:
         return ""
-    listed = [each for name in words[:-1] or MODULES for each in declared(name).values()]
+    listed = summaries(words[:-1]) if words[:-1] else all_summaries()
     if len(listed) < 2:
         return ""
     return "\n\n".join(
         [
             "usage: wipdeck [--host NAME] [DIR | COMMAND ...] [--json]",
-            table([[each.words, each.summary] for each in listed], ""),
+            table(listed, ""),
             "Each command has its own --help.",
         ]
     )

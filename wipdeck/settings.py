@@ -54,10 +54,12 @@ def check_loading(config: Config) -> Iterator[str]:
 
 
 def check_interface(config: Config) -> Iterator[str]:
+    settings = load(config.project, tui.settings.Settings)
+    if settings == tui.settings.Settings(alerts=settings.alerts):
+        return  # nothing to load Textual for
     from tui.keymap import Keymap
     from tui.themes import load_theme
 
-    settings = load(config.project, tui.settings.Settings)
     yield from (f"{config.source_of('keys')}: {each}" for each in Keymap(settings).mistakes())
     for name in dict.fromkeys([settings.theme, *settings.themes]):
         try:

@@ -1,13 +1,19 @@
 """Where learnings come from: what the user keeps correcting, and what handoffs and logs note."""
 
 import re
+import zlib
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from datetime import date
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 from flows.memory.passages import said_in
+from state.cached import Cached
+from state.errors import WipdeckError
+from state.files import path_key
 from state.plans.handoffs import newest_completed
 from state.plans.location import PENDING, plans_dir
 from state.plans.names import day_of, markdown_files, title_in
@@ -16,6 +22,7 @@ from state.plans.reading import text_or_problem
 from state.types.markdown import blocks, first_heading, headings
 from state.types.memory import Passage
 from state.types.project import Project
+from state.types.sessions import Entry, Session
 from state.types.text import MARKER
 
 NEWEST_HANDOFFS = 200
@@ -59,22 +66,33 @@ class Remark(NamedTuple):
 def corrections(project: Project, report: Report = lambda _: None) -> list[Remark]:
     """What the user typed to put an agent right, in the newest sessions that they drove."""
     from flows.delivery import MESSAGES
-    from flows.sessions import all_transcripts
+    from flows.sessions import list_sessions, transcript_reader
 
     # Any other marked message is one of wipdeck's own.
     prompts = {each.id for each in MESSAGES.all(project.key) if each.purpose == "prompt"}
     found: dict[tuple[float, str], Remark] = {}  # a fork's copy of a message is not a repeat
     # A subagent's prompts are a model's.
-    driven = (each for each in all_transcripts(project, False, []) if not each.session.parent_id)
-    for done, transcript in enumerate(islice(driven, NEWEST_SESSIONS), 1):
-        report(done)
-        session = transcript.session
-        for entry in transcript.entries:
-            is_short = entry.kind == "user" and len(entry.text) <= LONGEST_CORRECTION
-            if is_short and {*MARKER.findall(entry.text)} <= prompts:
-                at = entry.at or session.updated_at
-                said = said_in(session.id, session.title, "user", at, entry.text)
-                if rule := correction_in(said.text):
+    driven = [each for each in list_sessions(project).sessions if not each.parent_id]
+    read = transcript_reader(project)
+
+    def correcting(session: Session) -> list[Entry]:
+        typed = (e for each in read(session) for e in each.entries if e.kind == "user")
+        short = (each for each in typed if len(each.text) <= LONGEST_CORRECTION)
+        return [each for each in short if correction_in(MARKER.sub("", each.text))]
+
+    rules = (_CORRECTS.pattern, _ONLY_REMARKS.pattern, _OPENER.pattern, LONGEST_CORRECTION)
+    version = zlib.crc32(repr(rules).encode())
+    with Cached(f"corrections-{path_key(project.root)}", list[Entry]) as cached:
+        for done, session in enumerate(driven[:NEWEST_SESSIONS], 1):
+            report(done)
+            entries = []
+            with suppress(WipdeckError):  # one broken session hides no other
+                entries = cached.get((version, session), partial(correcting, session))
+            for entry in entries:
+                if {*MARKER.findall(entry.text)} <= prompts:
+                    at = entry.at or session.updated_at
+                    said = said_in(session.id, session.title, "user", at, entry.text)
+                    rule = correction_in(said.text)
                     found[at, entry.text] = Remark(rule, date.fromtimestamp(at), said, at)
     return [*found.values()]
 

@@ -89,7 +89,7 @@ def is_unspaced(word: str) -> bool:
 
 
 def finder(wanted: Collection[str]) -> re.Pattern[str]:
-    """Finds a stem in folded text, and the rest of its word. One of under three letters has none."""
+    """Finds a stem in folded text, and the rest of its word. A very short one has no rest."""
     spaced = [each for each in sorted(wanted, key=len, reverse=True) if not is_unspaced(each)]
     starts = "|".join(
         rf"{re.escape(each)}(?![^\W_])" if len(each) < 3 else re.escape(each) for each in spaced

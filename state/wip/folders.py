@@ -39,8 +39,8 @@ def resolve_pointer(project: Project, task: Task, pointer: str) -> Path | None:
     """
     if "\0" in pointer:
         return None
-    candidates = (task.folder / pointer_name(pointer), project.root / pointer)
-    return next((path for path in candidates if _is_own_file(project, path)), None)
+    candidates = (f"{task.directory}/{pointer_name(pointer)}", os.path.join(project.root, pointer))
+    return next((Path(path) for path in candidates if _is_own_file(project, path)), None)
 
 
 def pointer_name(pointer: str) -> str:
@@ -97,9 +97,9 @@ def _is_folder(entry: os.DirEntry[str]) -> bool:
     return entry.is_symlink() or entry.is_dir()
 
 
-def _inside(project: Project, path: Path) -> bool:
+def _inside(project: Project, path: Path | str) -> bool:
     return os.path.realpath(path).startswith(os.path.join(project.root, ""))
 
 
-def _is_own_file(project: Project, path: Path) -> bool:
+def _is_own_file(project: Project, path: Path | str) -> bool:
     return os.path.isfile(path) and _inside(project, path)

@@ -62,3 +62,12 @@ def test_bash_completes(sandbox, typed, offered):
     script = f'{sandbox.run("completion", "bash").stdout}\n{ask}\necho "${{COMPREPLY[@]}}"'
     done = subprocess.run(["bash"], input=script, capture_output=True, text=True)
     assert done.stdout.split() == [offered]
+
+
+def test_the_help_is_the_same_from_its_cache_or_a_damaged_one(sandbox):
+    first = sandbox.run("--help").stdout
+    assert all(each.summary in first for each in COMMANDS)
+    again = sandbox.run("--help", env={"PYTHONPROFILEIMPORTTIME": "1"})
+    assert again.stdout == first and " flows" not in again.stderr
+    (sandbox.home / ".cache/wipdeck/results/commands").write_bytes(b"\xc1")
+    assert sandbox.run("--help").stdout == first

@@ -131,3 +131,13 @@ def test_a_flow_proposes_its_decisions_once(sandbox):
     for _ in range(2):
         propose_decisions(project, "Scope", "No PDF.", "scope")
     assert proposed() == ["No PDF."]
+
+
+def test_a_session_that_goes_on_is_read_again(sandbox):
+    corrected(sandbox, "No, use pnpm, not npm.", "Thanks.")
+    assert proposed() == proposed() == []
+    corrected(sandbox, "No, use pnpm, not npm.")
+    write_session(
+        sandbox, "s1", "Go.", "Done.", "Thanks.", "Ok.", "Use pnpm, not npm!", start=1.79e9
+    )
+    assert proposed() == proposed() == ["Use pnpm, not npm!"]

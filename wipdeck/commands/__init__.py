@@ -1,5 +1,7 @@
 """Which module declares each command. Only the one that is called gets imported."""
 
+import os
+from collections.abc import Iterable
 from importlib import import_module
 
 from wipdeck.command import COMMANDS, Command
@@ -61,3 +63,17 @@ def declared(name: str) -> dict[str, Command]:
     if name in MODULES:
         import_module(f"wipdeck.commands.{MODULES[name]}")
     return {words: each for words, each in COMMANDS.items() if words.split()[0] == name}
+
+
+def summaries(names: Iterable[str]) -> list[list[str]]:
+    return [[each.words, each.summary] for name in names for each in declared(name).values()]
+
+
+def all_summaries() -> list[list[str]]:
+    """Cached, since declaring every command imports most of the program."""
+    from state.cached import Cached
+
+    sources = (each for each in os.scandir(os.path.dirname(__file__)) if each.is_file())
+    stamp = sorted((each.name, each.stat().st_ctime_ns) for each in sources)
+    with Cached("commands", list[list[str]]) as cached:
+        return cached.get(stamp, lambda: summaries(MODULES))

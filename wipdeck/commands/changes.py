@@ -4,7 +4,6 @@ import sys
 from typing import TYPE_CHECKING
 
 from flows.changes.scopes import as_text, member_named, scope_files
-from flows.worktrees import merging, removing
 from flows.worktrees.records import WORKTREES, find_worktree
 from state.errors import NeedsUser, Refused, WipdeckError
 from state.git.checkout import Checkout, GitError
@@ -15,6 +14,7 @@ from wipdeck.command import Call, Result, arg, command, table
 
 if TYPE_CHECKING:
     from flows.commit import CommitPlan
+    from flows.worktrees.merging import Verb
 
 WORKTREE = arg("name", help="the subtask's name, or the branch")
 SEND = arg("--send", action="store_true", help="send a conflict to the worktree's agent")
@@ -173,7 +173,9 @@ def rebase(call: Call) -> Result:
     return _bring_back(call, "rebase")
 
 
-def _bring_back(call: Call, verb: merging.Verb) -> Result:
+def _bring_back(call: Call, verb: "Verb") -> Result:
+    from flows.worktrees import merging
+
     try:
         return _said(merging.bring_back(find_worktree(call.project, call.name), verb))
     except merging.Conflict as conflict:
@@ -184,6 +186,8 @@ def _bring_back(call: Call, verb: merging.Verb) -> Result:
 @command("worktree remove", WORKTREE, example="csv-export")
 def remove(call: Call) -> Result:
     """Remove a closed subtask's worktree. Its branch stays if it has commits of its own."""
+    from flows.worktrees import removing
+
     return _said(removing.remove_worktree(find_worktree(call.project, call.name)))
 
 
@@ -195,6 +199,8 @@ def remove(call: Call) -> Result:
 )
 def delete_branch(call: Call) -> Result:
     """Delete the branch that a removed worktree left."""
+    from flows.worktrees import removing
+
     worktree = find_worktree(call.project, call.name)
     commits = removing.own_commits(worktree)
     loss = f"only {worktree.branch} has these commits: {'; '.join(commits)}"

@@ -64,7 +64,7 @@ def list_all(call: Call) -> Result:
         for task in tasks
     ]
     empty = "No tasks. `wipdeck task new TITLE` creates one."
-    return Result(_rows(call.project, tasks), table(cells, empty))
+    return Result(_rows(call.project, tasks) if call.json else None, table(cells, empty))
 
 
 @command("task show", ANY_ID, example="add-csv-export", for_agents=True)
