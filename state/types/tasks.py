@@ -54,7 +54,7 @@ class Task(Struct, frozen=True, kw_only=True):
     # Started and not completed since. A restart keeps the earlier completion.
     executing: bool = False
     drafts: tuple[str, ...] = ()
-    committed: bool = False
+    committed: bool = False  # since the newest draft
     documented_at: float = 0.0
     overrides: tuple[Override, ...] = ()
 

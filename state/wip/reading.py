@@ -156,6 +156,7 @@ def _load(project: Project, directory: str, active: bool, may_be_link: bool) -> 
 def _task(record: Record, task_id: str, directory: str, active: bool) -> Task:
     execute, commit = record.get("execute") or {}, record.get("commit") or {}
     started, completed = execute.get("started_at"), execute.get("completed_at")
+    drafts = tuple([_field(draft, "message") for draft in commit.get("drafts") or ()])
     documented = (record.get("readme") or {}).get("updated_at")
     return Task(
         id=task_id,
@@ -173,8 +174,9 @@ def _task(record: Record, task_id: str, directory: str, active: bool) -> Task:
         started=bool(started),
         completed=bool(completed),
         executing=bool(started) and (not completed or _later(started, completed)),
-        drafts=tuple([_field(draft, "message") for draft in commit.get("drafts") or ()]),
-        committed=commit.get("committed") is True,
+        drafts=drafts,
+        committed=commit.get("committed") is True
+        and commit.get("drafts_committed", len(drafts)) == len(drafts),
         documented_at=(parse_time(documented) or 1.0) if documented else 0.0,
         overrides=tuple(map(_override, record.get("overrides") or ())),
     )

@@ -80,7 +80,9 @@ def update_task(
             if updates.get(key):
                 record[container][field] = now
         if updates.get("committed"):
-            record["commit"]["committed"] = True
+            # The flag is never cleared, so the count tells which drafts came after it.
+            drafts = len(record["commit"]["drafts"])
+            record["commit"] |= {"committed": True, "drafts_committed": drafts}
     return record
 
 

@@ -2,9 +2,11 @@ import json
 
 import pytest
 
-from flows.commit import MOST_DIFF_CHARACTERS, commit, draft_message, plan_commit
+from flows.commit import MOST_DIFF_CHARACTERS, commit, draft_message, plan_commit, waiting_message
 from state.errors import Refused
 from state.git.checkout import Checkout
+from state.project import find_project
+from state.wip.writing import update_task
 from tests.review.support import Agent
 from tests.support.scripted_models import ScriptedModels
 from tests.tasks.support import write_task
@@ -108,6 +110,16 @@ def test_the_task_whose_turn_made_the_change_is_updated(sandbox, models):
     sandbox.git("add", "export")
     sandbox.run("commit", "-m", "Export")
     assert (committed("export"), committed("other")) == (True, False)
+
+
+def test_each_round_of_a_task_is_offered_its_own_draft_once(sandbox, models):
+    write_task(sandbox, "export", "executed")
+    sandbox.run("task", "switch", "export")
+    for message in ("feat: export", "fix: add the header"):
+        sandbox.write("a", message)
+        assert waiting_message(plan_commit(Checkout.at(sandbox.project), everything=True)) == ""
+        update_task(find_project(), "export", {"add_commit_draft": {"message": message}})
+        assert sandbox.json("commit", "--all", "--yes")["message"] == message
 
 
 def test_gitbutler_repositories_use_their_own_command(sandbox, models):
