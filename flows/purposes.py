@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from flows.handoff import file_delivered, refresh_resume, write_handoff
 from flows.progress import write_progress
-from flows.tasks.recording import STEP_PURPOSE, step_delivered
+from flows.tasks.recording import STEP_PURPOSE, step_delivered, step_leaves
 from state.types.workspace import Member, Message
 
 REVIEW_PURPOSE = "review"
@@ -27,7 +27,7 @@ class Purpose(NamedTuple):
 
 PURPOSES = {
     "prompt": Purpose(),
-    STEP_PURPOSE: Purpose(delivered=step_delivered),
+    STEP_PURPOSE: Purpose(delivered=step_delivered, refresh=step_leaves),
     "complete": Purpose(
         answered=lambda member, m: write_handoff(
             member, m.reply, m.details.get("topic", ""), once=m.id

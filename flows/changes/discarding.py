@@ -12,15 +12,13 @@ from state.files import locked
 from state.git.checkout import Checkout
 from state.git.merging import Overlap, carry
 from state.git.patches import Differ
-from state.git.snapshots import current_versions
+from state.git.snapshots import current_versions, ignored_in
 from state.git.worktree_files import Copy, copy_of, is_blocked, restore_copy, write_version
 from state.records import Table
 from state.types.diff import SUBMODULE_MODE, Change, FileDiff, Part, Review, Version
 from state.types.text import capped
 
 KEPT_DISCARDS = 50
-# Files' times come from a coarser clock than ours.
-CLOCK_SLACK_SECONDS = 0.02
 
 
 class Plan(NamedTuple):
@@ -55,9 +53,12 @@ def plan_discard(review: Review, parts: Iterable[Part]) -> Plan:
     _, files = current_versions(checkout, paths_of(parts))
     changes: list[Change] = []
     left: dict[str, str] = {}
+    # A file that is no longer ignored looks new, but may have been there all along.
+    added = [part.file.path for part in parts if not part.file.change.old]
+    unseen = ignored_in(checkout, review.start, added) if review.start and added else set()
     for part in parts:
         try:
-            if reason := _reason_to_leave(checkout, review, part):
+            if reason := _reason_to_leave(part, unseen):
                 left[part.file.path] = reason
             else:
                 changes += _undoing(checkout, review, part, files)
@@ -89,7 +90,7 @@ def _undoing(
     ]
 
 
-def _reason_to_leave(checkout: Checkout, review: Review, part: Part) -> str:
+def _reason_to_leave(part: Part, unseen: set[str]) -> str:
     change = part.file.change
     sides = [each for each in (change.old, change.new) if each]
     if change.shared or change.conflicted:
@@ -98,15 +99,7 @@ def _reason_to_leave(checkout: Checkout, review: Review, part: Part) -> str:
         return "a submodule"
     if part.file.unread:
         return "too large to keep a copy of"
-    file = checkout.path / change.path
-    # A file that is no longer ignored looks new.
-    if (
-        not change.old
-        and file.exists()
-        and file.lstat().st_ctime < review.since - CLOCK_SLACK_SECONDS
-    ):
-        return "there before the turn"
-    return ""
+    return "ignored before the turn" if change.path in unseen else ""
 
 
 def discard(plan: Plan) -> None:

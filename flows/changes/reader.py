@@ -137,7 +137,7 @@ class Reader:
             note=selection.note,
             files=tuple(files),
             pane=selection.pane,
-            since=selection.since,
+            start=selection.start,
             comments=place_comments(self.checkout, comments, files),
             unsent=sum(not each.sent_to for each in comments),
             reviewed=reviewed_paths(self.checkout, files),

@@ -33,7 +33,7 @@ class Selection(NamedTuple):
     changes: Sequence[Change]
     note: str = ""
     pane: str | None = None
-    since: float = 0.0
+    start: str | None = None
 
 
 def checkout_of(project: Project, scope: Scope) -> Checkout:
@@ -142,8 +142,8 @@ def _pane_or_task(checkout: Checkout, scope: Scope, working: Callable[[], Workin
     notes += ["approximate"] * any(each.approximate for each in turns)
     if pane and turns and turns[0].number > 1:
         notes.append(f"those before turn {turns[0].number} are no longer kept")
-    since = turns[0].since if turns else 0.0
-    return Selection(title, attribution.combined(turns), ", ".join(notes), pane, since)
+    start = turns[0].start.tree if turns else None
+    return Selection(title, attribution.combined(turns), ", ".join(notes), pane, start)
 
 
 def _turn(checkout: Checkout, scope: Scope, attribution: Attribution) -> Selection:
@@ -155,7 +155,7 @@ def _turn(checkout: Checkout, scope: Scope, attribution: Attribution) -> Selecti
         raise WipdeckError(f"{member.name} has no turn {scope.turn or 1}; it has {kept}")
     notes = ["still running"] * (not turn.end) + ["approximate"] * turn.approximate
     title = f"{member.name}, turn {turn.number} of {max(turns)}"
-    return Selection(title, attribution.changes(turn), ", ".join(notes), member.id, turn.since)
+    return Selection(title, attribution.changes(turn), ", ".join(notes), member.id, turn.start.tree)
 
 
 def _member(project: Project, pane: str) -> Member:

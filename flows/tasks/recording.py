@@ -3,9 +3,10 @@
 Everything here can be repeated, since the keeper may be killed between any two calls.
 """
 
-import os
 import time
+import zlib
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
@@ -14,7 +15,7 @@ from msgspec.structs import replace
 from flows.members import MEMBERS, project_of, transcript_of
 from flows.tasks.trees import tree_of
 from state.errors import Refused, WipdeckError
-from state.files import locked, read_text
+from state.files import locked, read_text, text_if_any
 from state.records import Table
 from state.types.project import Project
 from state.types.tasks import APPROVED, CHANGES_NEEDED, LineComment, Step, Task
@@ -41,6 +42,7 @@ class StepRun(Struct, frozen=True, kw_only=True):
     file: str = ""
     # For a review, the code as it was at the start.
     tree: str = ""
+    readme: str | None = None  # for the readme step, its `readme_digest` at the start
     # What was last recorded from the artefact, which the agent may yet revise.
     recorded: str | None = None
     closed: bool = False
@@ -92,9 +94,16 @@ def begin(project: Project, run: StepRun) -> None:
             own = [each for each in runs if each.pane == run.pane]
             only_reviews = run.step == "review" and all(each.only_reviews for each in own)
             closed = run.step == "execute"  # it leaves no artefact to wait for
+            if run.step == "readme" and run.readme is None:
+                run = replace(run, readme=readme_digest(run.directory))
             _save(project, replace(run, tree=tree, closed=closed, only_reviews=only_reviews))
     # A quick agent's turn ends before its prompt is confirmed.
     record_artefacts(project, run.task)
+
+
+def step_leaves(member: Member, message: Message) -> tuple[str, dict[str, str]]:
+    """Just before it is typed: by the time that it is confirmed, a quick agent has finished."""
+    return message.text, message.details | {"readme": readme_digest(member.directory)}
 
 
 def step_delivered(member: Member, message: Message) -> str:
@@ -106,6 +115,7 @@ def step_delivered(member: Member, message: Message) -> str:
         pane=member.id,
         directory=member.directory,
         since=message.typed_at or time.time(),
+        readme=message.details.get("readme"),
     )
     project = project_of(member)
     if _readable(project, run.task):  # it may have been archived while the message waited
@@ -192,7 +202,8 @@ def _record(project: Project, run: StepRun) -> None:
 def _finding(project: Project, task: Task, run: StepRun) -> str | None:
     """What there is to record, or None while the artefact is missing."""
     if run.step == "readme":
-        return "" if task.documented_at >= run.since or _readme_changed(run) else None
+        changed = readme_digest(run.directory) != run.readme
+        return "" if changed or task.documented_at >= run.since else None
     text = artefact_text(project, task, pointer_to(task.id, run.file)) if run.file else ""
     if run.step == "commit":
         return commit_message(text or _reply(project, run), task.id) or None
@@ -217,11 +228,11 @@ def _updates(task: Task, run: StepRun, found: str) -> dict[str, Any]:
     return {"readme_updated": True}
 
 
-def _readme_changed(run: StepRun) -> bool:
-    with suppress(OSError), os.scandir(run.directory) as entries:
-        readmes = [each for each in entries if each.name.lower().partition(".")[0] == "readme"]
-        return any(each.stat().st_mtime >= run.since for each in readmes)
-    return False
+def readme_digest(directory: str) -> str:
+    """Of the READMEs, in each place where a forge looks for one."""
+    name = "[Rr][Ee][Aa][Dd][Mm][Ee]*"
+    paths = (each for at in (".", "docs", ".github") for each in Path(directory, at).glob(name))
+    return str(zlib.crc32("\0".join(map(text_if_any, sorted(paths))).encode()))
 
 
 def _reply(project: Project, run: StepRun) -> str:

@@ -2,14 +2,16 @@
 
 import os
 import stat
+import tempfile
 import time
 from collections.abc import Collection, Iterable, Mapping
 from functools import lru_cache
+from pathlib import Path
 from typing import NamedTuple
 
 from state.errors import WipdeckError
 from state.files import SETTLED_SECONDS
-from state.git.checkout import Checkout, GitError, fields
+from state.git.checkout import Checkout, GitError, fields, joined
 from state.git.objects import (
     empty_tree,
     is_stored,
@@ -147,6 +149,22 @@ def tree_changes(checkout: Checkout, old: str | None, new: str | None) -> tuple[
         old_mode, new_mode, old_id, new_id, _ = about[1:].split()
         changes.append(Change(path, version(old_mode, old_id), version(new_mode, new_id)))
     return tuple(changes)
+
+
+def ignored_in(checkout: Checkout, tree: str, paths: list[str]) -> set[str]:
+    """Those that a snapshot's own `.gitignore` files kept out of it."""
+    names = {str(parent / ".gitignore") for path in paths for parent in Path(path).parents}
+    listed = fields(checkout.read("ls-tree", "-r", "-z", "--name-only", tree))
+    with tempfile.TemporaryDirectory(prefix="wipdeck-") as folder:
+        for name in names.intersection(listed):
+            Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
+            Path(folder, name).write_bytes(checkout.read("cat-file", "blob", f"{tree}:{name}"))
+        place = ("-C", folder, f"--git-dir={checkout.git_dir}", "--work-tree=.")
+        words = (*place, "check-ignore", "--no-index", "-z", "--stdin")
+        # It takes no literal paths, and `./` keeps one from being read as magic.
+        stdin, env = joined([f"./{path}" for path in paths]), {"GIT_LITERAL_PATHSPECS": "0"}
+        found = checkout.read(*words, stdin=stdin, env=env, allowed=(0, 1))
+    return {path.removeprefix("./") for path in fields(found)}
 
 
 def is_bookkeeping(path: str) -> bool:

@@ -220,7 +220,7 @@ class Review(Struct, frozen=True, kw_only=True):
     note: str = ""
     files: tuple[FileDiff, ...] = ()
     pane: str | None = None  # that made all of it
-    since: float = 0.0  # when its first turn began
+    start: str | None = None  # the snapshot with which its first turn began
     comments: dict[str, tuple[PlacedComment, ...]] = {}
     unsent: int = 0  # in the whole project
     reviewed: frozenset[str] = frozenset()

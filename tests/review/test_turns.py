@@ -136,14 +136,17 @@ def test_a_task_has_the_turns_of_its_panes(sandbox, pair):
     assert changed_lines(read("task", "t")) == {"f": ["-line 1", "+one", "-line 20", "+two"]}
 
 
-def test_a_file_that_only_stopped_being_ignored_is_not_discarded(sandbox, pair, monkeypatch):
-    log = sandbox.write("run.log", "precious\n")
-    monkeypatch.setattr("flows.changes.discarding.CLOCK_SLACK_SECONDS", 0)
+def test_a_file_that_only_stopped_being_ignored_is_not_discarded(sandbox, pair):
+    sandbox.commit({"deep/.gitignore": "out/\n"})
+    logs = [sandbox.write(name, "precious\n") for name in ("run.log", ":odd.log", "deep/out/[a]")]
     with pair[0].turn():
-        sandbox.write(".gitignore", "")
+        for name in (".gitignore", "deep/.gitignore", "deep/new"):
+            sandbox.write(name, "")
+        logs[0].touch()
     review = pair[0].review(1)
     discard(plan_discard(review, whole(review)))
-    assert log.read_text() == "precious\n"
+    assert [log.read_text() for log in logs] == ["precious\n"] * 3
+    assert not (sandbox.project / "deep/new").exists()
 
 
 def test_a_turn_whose_lines_were_rewritten_is_not_discarded(sandbox, pair):

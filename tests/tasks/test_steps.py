@@ -96,7 +96,6 @@ def test_changes_go_back_to_the_author_and_reviews_to_the_reviewer(sandbox, proj
 
 def test_a_readme_that_needs_no_change_ends_its_step_by_the_tool(sandbox, project, enter):
     write_task(sandbox, "export", "approved")
-    os.utime(sandbox.project / "README.md", (1, 1))
     member = enter("one", "export")
     step_here(project, "readme")
     turn_ended(project, member)
@@ -105,6 +104,19 @@ def test_a_readme_that_needs_no_change_ends_its_step_by_the_tool(sandbox, projec
     turn_ended(project, member)
     standing = standing_of(project, read_task(project, "export"))
     assert (standing.task.next_step, standing.under_way) == (None, ())
+
+
+@pytest.mark.parametrize("name", ["README.md", "docs/readme.rst"])
+def test_the_readme_step_goes_by_the_text_and_not_the_clock(sandbox, project, enter, name):
+    write_task(sandbox, "export", "approved")
+    member = enter("one", "export")
+    step_here(project, "readme")
+    os.utime(sandbox.project / "README.md", (2**32, 2**32))
+    turn_ended(project, member)
+    assert read_task(project, "export").next_step == "readme"
+    os.utime(sandbox.write(name, "# Shop\n\nExports.\n"), (1, 1))
+    turn_ended(project, member)
+    assert read_task(project, "export").next_step is None
 
 
 def test_the_commit_step_drafts_and_runs_no_git(sandbox, project, enter):
