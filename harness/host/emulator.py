@@ -9,11 +9,10 @@ from pyghostty.core import init_sized, read_buf
 from state.types.frames import Colours
 
 HISTORY_ROWS = 10_000
-_KEPT_ROWS = HISTORY_ROWS + 1_200  # they are dropped a page at a time
+_PAGE_CELLS = 50_000  # at most; history is dropped a page at a time
 # Under a limit in rows libghostty allocates each page anew, and under one in bytes it reuses them,
-# which is six times faster. So a flood gets the second, unless that holds too few of its rows.
+# which is six times faster. So a flood gets the second, for as long as that holds the right rows.
 _FLOOD_BYTES, _FLOOD_READ_BYTES = 2 << 20, 1000
-_HISTORY_BYTES_PER_COLUMN, _HISTORY_SPARE_BYTES = 100_000, 1 << 20
 MAX_CLIPBOARD_BYTES = 8 << 20
 CELL_PIXELS = (8, 16)
 
@@ -30,7 +29,7 @@ class Emulator(Terminal):  # type: ignore[misc]
         self.colours = colours
         self._callbacks: list[Any] = []
         self._flooded = 0
-        self._reuses_pages, self._may_reuse_pages = False, True
+        self._reuses_pages = False
         self._set("CLIPBOARD_WRITE_MAX_BYTES", ffi.new("size_t*", MAX_CLIPBOARD_BYTES))
         self._set("CONTINUATION_MAX_BYTES", ffi.new("size_t*", 4096))
         # No frame can carry an image, so no program is told that one would be shown.
@@ -50,22 +49,37 @@ class Emulator(Terminal):  # type: ignore[misc]
     def feed(self, data: bytes) -> None:
         super().feed(data)
         self._flooded = self._flooded + len(data) if len(data) >= _FLOOD_READ_BYTES else 0
-        if self._reuses_pages or self._flooded > _FLOOD_BYTES:
-            rows = self.history_rows  # next to none if it was cleared, or on the alternate screen
-            if self._reuses_pages and self.size[1] < rows < HISTORY_ROWS:
-                self._may_reuse_pages = False
-            if (reuse := rows >= HISTORY_ROWS and self._may_reuse_pages) != self._reuses_pages:
-                self._limit_history(by_bytes=reuse)
+        if self._reuses_pages:
+            # Next to none if it was cleared, or on the alternate screen.
+            if not self._rows_and_pages(0) <= self.history_rows <= 2 * self._rows_and_pages(3):
+                self._limit_by_rows()
+        elif self._flooded > _FLOOD_BYTES and self.history_rows >= self._rows_and_pages(2):
+            self._limit_by_bytes()
 
     def resize(self, cols: int, rows: int) -> None:
-        self._limit_history(by_bytes=False)
+        self._limit_by_rows()
         super().resize(cols, rows, *CELL_PIXELS)
+        self._limit_by_rows()  # a page's rows depend on the width
 
-    def _limit_history(self, *, by_bytes: bool) -> None:
-        self._reuses_pages = by_bytes
-        size = ffi.new("size_t*", self.size[0] * _HISTORY_BYTES_PER_COLUMN + _HISTORY_SPARE_BYTES)
-        self._set("SCROLLBACK_MAX_BYTES", size if by_bytes else ffi.NULL)
-        self._set("SCROLLBACK_MAX_LINES", ffi.NULL if by_bytes else ffi.new("size_t*", _KEPT_ROWS))
+    def _rows_and_pages(self, pages: int) -> int:
+        return HISTORY_ROWS + pages * _PAGE_CELLS // int(self.size[0])
+
+    def _limit_by_rows(self) -> None:
+        self._reuses_pages, self._flooded = False, 0
+        self._set("SCROLLBACK_MAX_BYTES", ffi.NULL)
+        self._set("SCROLLBACK_MAX_LINES", ffi.new("size_t*", self._rows_and_pages(3)))
+
+    def _limit_by_bytes(self) -> None:
+        """To just under what the history takes now, which many styles make ten times as much.
+
+        The library does not say how much that is, so the limit comes down until a page goes.
+        """
+        self._reuses_pages = True
+        rows, limit = self.history_rows, ffi.new("size_t*", 4 << 30)
+        while self.history_rows == rows and limit[0] > 1 << 20:
+            limit[0] -= max(limit[0] >> 8, 1 << 18)
+            self._set("SCROLLBACK_MAX_BYTES", limit)
+        self._set("SCROLLBACK_MAX_LINES", ffi.NULL)
 
     def on_bell(self, then: Callable[[], None]) -> None:
         self._on("BELL", "Bell", then)

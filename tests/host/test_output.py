@@ -52,12 +52,26 @@ def test_the_fast_reader_agrees_with_the_public_accessors(steps):
                 assert probe.style(0, 0) == emulator.style(x, y)
 
 
-@pytest.mark.parametrize("line", ["plain {} " + "x" * 60, "\x1b]8;;file:///{0}\x1b\\{0} ⚠️ linked"])
-def test_a_flood_leaves_ten_thousand_rows_of_history(line):
-    emulator = emulator_of(size=(80, 24))
-    for start in range(0, 80_000, 500):
-        emulator.feed("".join(f"{line.format(start + n)}\r\n" for n in range(500)).encode())
-    assert 10_000 <= emulator.history_rows < 15_000
+FLOODS = {
+    "plain": lambda n: f"plain {n} " + "x" * 60,
+    "links": lambda n: f"\x1b]8;;file:///{n}\x1b\\{n} ⚠️ linked\x1b]8;;\x1b\\",
+    "styles": lambda n: "".join(f"\x1b[38;2;{n % 256};{n // 256};{x}mx" for x in range(19)),
+}
+
+
+@pytest.mark.parametrize("cols", [20, 80])
+@pytest.mark.parametrize("kinds", ["plain styles", "styles plain plain", "links"])
+def test_a_flood_never_leaves_under_ten_thousand_rows_of_history(kinds, cols):
+    emulator, printed = emulator_of(size=(cols, 24)), 0
+    for kind in kinds.split():
+        reads = [
+            "".join(f"{FLOODS[kind](start + n)}\r\n" for n in range(200)).encode()
+            for start in range(0, 4000, 200)
+        ]
+        for read in reads * 10:
+            emulator.feed(read)
+            printed += 200
+            assert min(10_000, printed - 24) <= emulator.history_rows < 40_000
 
 
 def test_rows_hold_fills_links_and_wide_cells():
