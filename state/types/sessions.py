@@ -87,10 +87,6 @@ class Transcript(Struct, frozen=True):
     session: Session
     entries: tuple[Entry, ...]
 
-    @property
-    def last_reply(self) -> str:
-        return next((each.text for each in self.entries[::-1] if each.kind == "assistant"), "")
-
 
 class Totals(Struct, frozen=True):
     """A session with everything below it."""

@@ -63,7 +63,7 @@ def test_the_json_files_of_early_versions(sandbox):
         file.write_text(json.dumps(content))
     store = OpenCodeStore(os.environ)
     found = store.transcript("ses_a")
-    assert (found.last_reply, found.session.tokens, found.session.cost) == (
+    assert (found.entries[-1].text, found.session.tokens, found.session.cost) == (
         "Hello",
         Tokens(5, 2),
         1,

@@ -34,7 +34,7 @@ def check_store(store, sandbox, served):
     assert [each.id for each in store.family(parent.session.id)] == [*parents.values(), *parents]
     assert store.children(fork.session.id) == []
 
-    assert (parent.session.state, parent.last_reply) == ("idle", REPLY)
+    assert (parent.session.state, parent.entries[-1].text) == ("idle", REPLY)
     assert parent.session.todos == (Todo(TODO, "completed"),)
     assert parent.session.context_tokens > 400
     edits = {entry.edited: entry.diff for entry in parent.entries if entry.edited}
