@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from flows.delivery import record
-from flows.hosting import announce
+from flows.hosting import announcing
 from flows.members import open_members
 from flows.prompts import render_prompt
 from flows.turns.attribution import Attribution
@@ -143,10 +143,9 @@ def send_comments(project: Project, otherwise: Member | None = None) -> Sent:
             if member := agents.get(writer or "", otherwise):
                 agents[member.id] = member
                 letters[member.id].append((comment, passage))
-    with transaction():
+    with announcing(project.key), transaction():
         for pane, letter in letters.items():
             _queue(project, agents[pane], letter)
-    announce(project.key)
     tell_readers(project.key)
     counts = {agents[pane].name: len(letter) for pane, letter in letters.items()}
     return Sent(counts, len(unsent) - sum(counts.values()))

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from flows.hosting import announce, connect
+from flows.hosting import announcing, connect
 from state.errors import NeedsUser, Refused, WipdeckError
 from state.records import Table, transaction
 from state.types.workspace import Member, Message
@@ -27,9 +27,8 @@ def enqueue(
     send_now: bool = False,
 ) -> Message:
     """Queue `text` for the pane and return at once."""
-    message = record(member, text, purpose, details, send_now=send_now)
-    announce(member.project)
-    return message
+    with announcing(member.project):
+        return record(member, text, purpose, details, send_now=send_now)
 
 
 def record(
@@ -40,7 +39,7 @@ def record(
     *,
     send_now: bool = False,
 ) -> Message:
-    """As `enqueue`, for use inside a transaction: the caller announces it afterwards."""
+    """As `enqueue`, for use inside a transaction, which the caller puts inside `announcing`."""
     check_prompt(text)
     if len(open_messages(member.project, member.id)) >= MAX_QUEUED_PER_PANE:
         raise WipdeckError(
@@ -99,14 +98,11 @@ def confirm(message: Message) -> Message:
 
 
 def _decide(message: Message, statuses: tuple[str, ...], **changes: Any) -> Message:
-    with transaction():
+    with connect(), announcing(message.project), transaction():  # a keeper must be running
         current = find_message(message.project, message.id)
         if current.status not in statuses:
             raise Refused(f"that message is {current.status}, not {' or '.join(statuses)}")
-        changed = MESSAGES.update(message.project, message.id, **changes) or current
-    with connect():  # the keeper acts on it, so one must be running
-        announce(message.project)
-    return changed
+        return MESSAGES.update(message.project, message.id, **changes) or current
 
 
 def wait_done(message: Message, timeout: float | None = None) -> Message:

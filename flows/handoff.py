@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Literal
 
 from flows.delivery import MESSAGES, open_messages, record
-from flows.hosting import announce
+from flows.hosting import announce, announcing
 from flows.members import MEMBERS, open_members, project_of, store_of, transcript_of
 from flows.panes import seat_of
 from flows.prompts import render_prompt
@@ -51,12 +51,10 @@ def ask_for_summary(
     text = render_prompt(project, purpose)
     if details := {"topic": topic.strip()} if topic.strip() else {}:
         text += f"\n\n{render_prompt(project, 'topic', **details)}"
-    with transaction():
+    with announcing(project.key), transaction():
         waiting = open_messages(project.key, member.id)
         same = [m for m in waiting if m.purpose == purpose and details in ({}, m.details)]
-        message = same[0] if same else record(member, text, purpose, details)
-    announce(project.key)
-    return message
+        return same[0] if same else record(member, text, purpose, details)
 
 
 def write_handoff(member: Member, summary: str, topic: str = "", *, once: str | None = None) -> str:
@@ -132,16 +130,13 @@ def resume(project: Project, orchestrator: Member) -> Message:
     if seat_of(orchestrator).state == "exited":
         raise Refused(f"{orchestrator.name} is not running; restore it first")
     _file_late_arrivals(project)
-    with transaction():  # so that two Resumes at once cannot both carry a handoff
+    with announcing(project.key), transaction():  # two Resumes at once cannot both carry one
         if handoffs := claimable(project, orchestrator):
             text, details = _compose(project, handoffs)
-            message = record(orchestrator, text, "resume", details)
-        elif under_way := [m for m in open_messages(project.key, orchestrator.id) if _carried(m)]:
-            message = under_way[-1]
-        else:
-            raise Refused(_why_nothing(project, orchestrator))
-    announce(project.key)
-    return message
+            return record(orchestrator, text, "resume", details)
+        if under_way := [m for m in open_messages(project.key, orchestrator.id) if _carried(m)]:
+            return under_way[-1]
+        raise Refused(_why_nothing(project, orchestrator))
 
 
 def _why_nothing(project: Project, orchestrator: Member) -> str:

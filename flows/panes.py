@@ -9,7 +9,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from flows.delivery import MESSAGES, PASSING_HOLD_S, open_messages, record
-from flows.hosting import announce, connect, live_panes
+from flows.hosting import announcing, connect, live_panes
 from flows.members import MEMBERS, open_members, project_of
 from harness.host.client import Host, HostDown
 from harness.host.protocol import Close, ListPanes, PaneChanged, ReadScreen, Rename, WriteRaw
@@ -105,7 +105,7 @@ def open_pane(
 
     prompt = first_message(project, member, prompt)
     member, spawn = plan_launch(project, member, fork=fork)
-    with changing_panes(project), connect() as host:
+    with changing_panes(project), connect() as host, announcing(project.key):
         with transaction():
             check_name(project, member.name)
             MEMBERS.put(project.key, member.id, member)
@@ -116,7 +116,6 @@ def open_pane(
             MEMBERS.delete(project.key, member.id)
             MESSAGES.delete(project.key, message.id if message else "")
             raise
-    announce(project.key)
     return Seat(member, pane)
 
 
@@ -175,20 +174,19 @@ def _coming_prompt(member: Member) -> Message | None:
 
 
 def rename_pane(member: Member, name: str) -> Member:
-    with transaction():
+    with announcing(member.project), transaction():
         check_name(project_of(member), name)
         MEMBERS.update(member.project, member.id, name=name)
     if seat_of(member).pane:
         with connect() as host:
             host.call(Rename(member.id, name))
-    announce(member.project)
     return replace(member, name=name)
 
 
 def close_pane(member: Member) -> None:
     """End its program. Nothing else starts, and its conversation stays in the harness's store."""
-    MEMBERS.update(member.project, member.id, closed=True)
-    announce(member.project)
+    with announcing(member.project):
+        MEMBERS.update(member.project, member.id, closed=True)
     with suppress(HostDown), Host.connect(None) as host:
         host.call(Close(member.id))
     if member.harness:

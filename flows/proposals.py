@@ -7,7 +7,7 @@ from typing import NoReturn
 
 from msgspec.structs import replace
 
-from flows.hosting import announce
+from flows.hosting import announce, announcing
 from flows.members import MEMBERS
 from harness.process import python_module
 from state.errors import NeedsUser, Refused, WipdeckError
@@ -49,7 +49,7 @@ def _blank(project: Project, agent: str, summary: str) -> Proposal:
 
 
 def _file(proposal: Proposal) -> Proposal:
-    with transaction():
+    with announcing(proposal.project), transaction():
         waiting = PROPOSALS.all(proposal.project)
         for each in waiting:
             if replace(each, id="", created_at=0) == proposal:
@@ -57,9 +57,7 @@ def _file(proposal: Proposal) -> Proposal:
         if len(waiting) >= MAX_PROPOSALS:
             raise Refused(f"{MAX_PROPOSALS} proposals already wait for the user")
         proposal = replace(proposal, id=os.urandom(3).hex(), created_at=time.time())
-        PROPOSALS.put(proposal.project, proposal.id, proposal)
-    announce(proposal.project)
-    return proposal
+        return PROPOSALS.put(proposal.project, proposal.id, proposal)
 
 
 def find_proposal(project: Project, proposal_id: str) -> Proposal:
@@ -104,5 +102,5 @@ def _carry_out(project: Project, proposal: Proposal) -> str:
 
 
 def decline(proposal: Proposal) -> None:
-    PROPOSALS.delete(proposal.project, proposal.id)
-    announce(proposal.project)
+    with announcing(proposal.project):
+        PROPOSALS.delete(proposal.project, proposal.id)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from flows.delivery import MESSAGES, open_messages
-from flows.hosting import announce, connect
+from flows.hosting import announcing, connect
 from flows.launch import plan_launch
 from flows.members import MEMBERS, transcript_of
 from flows.panes import changing_panes, seat_of, seats
@@ -17,14 +17,18 @@ from state.types.project import Project
 from state.types.workspace import Member, Seat
 
 
+class ConversationLost(Refused):
+    """The pane can only start afresh."""
+
+
 class Restored(NamedTuple):
     seats: list[Seat]
-    problems: list[str]  # one line for each pane that stays down
+    problems: dict[str, str]  # by id, why a pane stays down
 
 
 def restore_panes(project: Project) -> Restored:
     """Restore every lost harness and shell. Any other command runs again only when asked."""
-    restored = Restored([], [])
+    restored = Restored([], {})
     with changing_panes(project):
         for member in [seat.member for seat in seats(project) if seat.pane is None]:
             try:
@@ -34,7 +38,7 @@ def restore_panes(project: Project) -> Restored:
                     )
                 restored.seats.append(_start_again(project, member, fresh=False))
             except WipdeckError as error:
-                restored.problems.append(str(error))
+                restored.problems[member.id] = str(error)
     return restored
 
 
@@ -51,7 +55,7 @@ def _start_again(project: Project, member: Member, *, fresh: bool) -> Seat:
         raise Refused(f"{member.name} cannot be restored: {member.directory} is gone")
     if member.harness and (fresh or transcript_of(member) is None):
         if member.has_talked and not fresh:
-            raise Refused(
+            raise ConversationLost(
                 f"{member.name} cannot be restored: its conversation is not in the store of "
                 f"{member.harness}; restore it with --fresh to start a new one"
             )
@@ -67,13 +71,12 @@ def replace_program(project: Project, member: Member) -> Seat:
 
 def _start(project: Project, member: Member) -> Seat:
     member, spawn = plan_launch(project, member)
-    _hold_back_messages(member)
-    with connect() as host:
+    with connect() as host, announcing(project.key):
+        _hold_back_messages(member)
         if seat_of(member).pane:
             host.call(Close(member.id))
         MEMBERS.put(project.key, member.id, member)
         pane = host.call(spawn)
-    announce(project.key)
     return Seat(member, pane)
 
 

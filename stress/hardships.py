@@ -61,7 +61,8 @@ def run(trial: Trial) -> None:
 @contextmanager
 def _scratch(trial: Trial) -> Iterator[Trial]:
     """A home and a project on a small disk of their own. The stand-in's store is not on it."""
-    # Never a path twice: an indexer left from the last trial would take the new files for its own.
+    # Never a path twice. SQLite knows a file by its inode number, which a new tmpfs repeats, so an
+    # indexer left from the last trial would delete the new records' log as it closed the old ones.
     disk = trial.sandbox.folder / f"disk-{os.urandom(4).hex()}"
     disk.mkdir()
     subprocess.run(["mount", "-t", "tmpfs", "-o", "size=16m", "tmpfs", disk], check=True)

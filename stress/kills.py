@@ -10,7 +10,6 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 
 from flows import delivery
-from flows.hosting import announce
 from flows.progress import log_progress
 from flows.restore import restore_panes
 from state.plans.handoffs import completed_handoffs, create_handoff, pending_handoffs
@@ -72,7 +71,7 @@ class Bench:
 
     def play(self, job: str, victim: str) -> None:
         self.round += 1
-        self.token = f"token-{self.round:04}"
+        self.token, self.victim = f"token-{self.round:04}", victim
         self.command, self.ui = None, self._open_workspace() if victim == "workspace" else None
         pid = {"keeper": wait_until(self.trial.keeper_pid), "host": self.sandbox.host_pid()}
         usual = self._seconds.get((job, victim))
@@ -128,7 +127,6 @@ class Bench:
         if self.ui:
             self.ui.close()
         assert not (problems := restore_panes(self.project).problems), problems
-        announce(self.project.key)
         wait_until(self._settled, 60, lambda: delivery.open_messages(None))
         for name in ("orchestrator", "child"):
             self.agents.wait(name)
@@ -137,7 +135,9 @@ class Bench:
         for message in (waiting := delivery.open_messages(None)):
             if message.status == "unconfirmed":
                 delivery.send_now(message)
-                self.trial.counts["messages that needed a key to go again"] += 1
+                self.trial.counts[f"needed a key: {message.note}"] += 1
+                if self.victim != "host":  # only the host knows what it has pasted
+                    self.trial.fault(f"a killed {self.victim} left a message that {message.note}")
         return not waiting
 
     def _replies(self, text: str) -> int:

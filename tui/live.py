@@ -44,7 +44,6 @@ GIT_SECONDS = 1.0
 LAYOUT_SECONDS = 0.1
 RECONNECT_SECONDS = 1.0
 AGE_SECONDS = 60
-SHELL_START_SECONDS = 2
 # Imported in the background, so that their keys answer at once.
 WARMED = ("tui.actions.panes", "tui.actions.workspace", *(f"tui.views.{name}" for name in VIEWS))
 # Mounted out of sight after that. They read nothing before their `begin`.
@@ -149,9 +148,17 @@ class Live:
         elif isinstance(event, HostLost):
             self._linking = None
             self._panes_changed(())
-            self._soon("host", RECONNECT_SECONDS, self.find_host)
+            # Not twice with nobody at the keys: it may be a pane that brings the host down.
+            link = self._shell.link
+            restore, link.has_user = link.has_user, False
+            self._soon("host", RECONNECT_SECONDS, partial(self._replace_host, restore))
         else:
             self._panes_changed(self._shell.link.panes.values())
+
+    async def _replace_host(self, restore: bool) -> None:
+        await self.find_host()
+        if restore and self._linking and not all(s.pane for s in self._shell.workspace.seats):
+            self._shell.act("history.restore_all", "The pane host ended. ")
 
     def _panes_changed(self, panes: Iterable[Pane]) -> None:
         # Less what changes all the time, and nothing here shows.
@@ -312,7 +319,7 @@ def _is_finished_shell(seat: Seat) -> bool:
     member, pane = seat.member, seat.pane
     if member.harness or member.arguments or pane is None or pane.state != "exited":
         return False
-    return not pane.exit_code or pane.state_since > member.created_at + SHELL_START_SECONDS
+    return not (pane.exit_code and pane.exited_unused)
 
 
 def waiting_elsewhere(project: Project) -> Workspace:

@@ -71,6 +71,9 @@ class Courier:
             return self._finish(member, message)
         if pane and (pane.pid != message.pid or pane.state == "exited"):
             pane = None  # the program that it was typed into is gone
+        if pane and message.status == "typed" and pane.prompts == message.prompts:
+            # The host never pasted it: a keeper was killed just after recording that step.
+            return self._change(message, status="held")
         member = note_session(member, pane) if pane else member
         if message.status == "delivered":
             return self._await_reply(member, message, pane)
@@ -111,6 +114,7 @@ class Courier:
             session_id=member.session_id,
             pid=pane.pid,
             turns_started=pane.turns_started,
+            prompts=pane.prompts,
             inputs=screen.inputs,
             enters=0,
             submitted=False,
@@ -134,7 +138,7 @@ class Courier:
         waited = _since(message.typed_at)
         began = message.submitted or bool(pane and pane.turns_started > message.turns_started)
         evidence = find_evidence(member, message)
-        if evidence is None and _arrived_without_proof(member, message, pane, began):
+        if evidence is None and self._arrived_without_proof(member, message, pane, began):
             return self._change(message, status="delivered", note="", needs_user=False)
         # Until its turn is seen to begin, the pane would pass for ready to take the next message.
         if evidence and (began or not pane or waited > TURN_START_LAG_S):
@@ -153,11 +157,24 @@ class Courier:
         self._look_again(min(1.0, 0.05 + waited / 10))
         return message if began or evidence or not pane else self._enter_again(member, message)
 
+    def _arrived_without_proof(
+        self, member: Member, message: Message, pane: Pane | None, began: bool
+    ) -> bool:
+        if _is_slash_command(message):
+            is_due = _since(message.typed_at) > TURN_START_LAG_S
+            return began or (is_due and not (pane and self._box_now(member) == "filled"))
+        if store_of(member) or PURPOSES[message.purpose].needs_proof:
+            return False
+        return began or bool(message.send_now and pane and pane.state == "unknown")
+
+    def _box_now(self, member: Member) -> InputBox:
+        return _input_box(member, self._host.call(ReadScreen(member.id)))
+
     def _enter_again(self, member: Member, message: Message) -> Message:
         due = ENTER_AGAIN_AFTER_S[message.enters :]
         if not due or _since(message.typed_at) < due[0]:
             return message
-        if _input_box(member, self._host.call(ReadScreen(member.id))) in ("filled", "unknown"):
+        if self._box_now(member) in ("filled", "unknown"):
             self._host.call(TypePrompt(member.id, "", message.inputs))
         return self._change(message, enters=message.enters + 1)
 
@@ -172,7 +189,8 @@ class Courier:
                 note = f"{member.name} needs an answer first" if asks else ""
                 return self._change(message, note=note, needs_user=asks)
             quiet_for = _since(pane.state_since, message.typed_at)
-            if quiet_for < (STORE_LAG_S if evidence.ending else NO_REPLY_AFTER_S):
+            has_ended = evidence.ending and not evidence.is_mid_turn
+            if quiet_for < (STORE_LAG_S if has_ended else NO_REPLY_AFTER_S):
                 self._look_again(STORE_LAG_S / 2)
                 return message
         if evidence.ending and evidence.ending.kind == "assistant":
@@ -246,16 +264,6 @@ def _is_slash_command(message: Message) -> bool:
     word = message.text.split()[0]
     is_one_line = "\n" not in message.text.strip()
     return message.purpose == "prompt" and is_one_line and word[0] == "/" and "/" not in word[1:]
-
-
-def _arrived_without_proof(
-    member: Member, message: Message, pane: Pane | None, began: bool
-) -> bool:
-    if _is_slash_command(message):
-        return began or _since(message.typed_at) > TURN_START_LAG_S
-    if store_of(member) or PURPOSES[message.purpose].needs_proof:
-        return False
-    return began or bool(message.send_now and pane and pane.state == "unknown")
 
 
 def _doubt(member: Member, message: Message, pane: Pane | None, began: bool) -> str:

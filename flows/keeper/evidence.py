@@ -22,6 +22,7 @@ class Evidence(NamedTuple):
     session_id: str
     ending: Entry | None  # the reply or error that its turn ends with so far
     is_over: bool  # whether a later prompt has followed
+    is_mid_turn: bool = False  # by the store's own account, which may trail the pane's
 
 
 def why_hold(pane: Pane, box: InputBox, ahead: Message | None) -> Hold | None:
@@ -49,7 +50,8 @@ def find_evidence(member: Member, message: Message) -> Evidence | None:
     for session_id in dict.fromkeys([message.session_id, member.session_id]):
         transcript = transcript_of(member, session_id) if session_id else None
         if transcript and (found := evidence_in(transcript.entries, message.marker)):
-            return found._replace(session_id=transcript.session.id)
+            session = transcript.session
+            return found._replace(session_id=session.id, is_mid_turn=session.state == "working")
     return None
 
 

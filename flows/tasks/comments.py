@@ -7,7 +7,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from flows.delivery import record
-from flows.hosting import announce
+from flows.hosting import announcing
 from flows.prompts import render_prompt
 from flows.tasks.binding import bind
 from flows.tasks.recording import COMMENTS, artefact_text
@@ -58,11 +58,10 @@ def send_comments(project: Project, task: Task, destination: Destination | None 
     text = render_prompt(project, "task-comments", id=task.id, title=task.label, comments=listed)
     member = recipient(project, task, destination or Destination())
     bind(member, task.id)
-    with transaction():
+    with announcing(project.key), transaction():
         message = record(member, text)
         for comment in comments:
             COMMENTS.delete(project.key, comment.id)
-    announce(project.key)
     return Sent(member, message)
 
 

@@ -62,6 +62,7 @@ class Message(Struct, frozen=True, kw_only=True):
     # The pane's program and counters when the message was typed.
     pid: int = 0
     turns_started: int = 0
+    prompts: int | None = None
     inputs: int = 0
     enters: int = 0
     # Whether a turn began after it was typed: likely, but no proof, that it arrived.

@@ -91,12 +91,7 @@ def test_a_keeper_killed_at_any_point_loses_no_handoff_and_doubles_none(sandbox,
             with suppress(subprocess.TimeoutExpired):
                 command.wait(chance.uniform(0.05, 0.5))
             os.kill(keeper, signal.SIGKILL)
-            while command.wait():  # recorded but not typed: only the user may send it again
-                (message,) = sandbox.json("message", "list")
-                command = subprocess.Popen(
-                    [sandbox.bin / "wipdeck", "message", "send", message["id"]]
-                )
-            wait_until(lambda: not sandbox.json("message", "list"))
+            assert command.wait(120) == 0
         assert times_received(standin, "## Outcome") == round_number
         assert len(handoffs(sandbox, "completed")) == round_number
         assert handoffs(sandbox, "pending") == []

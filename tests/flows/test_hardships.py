@@ -1,14 +1,17 @@
 """Passing trouble costs no message, and leaves no pane behind."""
 
+import signal
+import subprocess
+import sys
 import time
 
 import pytest
-from msgspec.structs import replace
 
 from flows.delivery import MESSAGES, record
-from flows.hosting import announce, live_panes
+from flows.hosting import announce, announcing, live_panes
 from flows.members import MEMBERS, find_member
 from state.project import find_project
+from state.records import transaction
 from tests.support.fake_agent import add_fake_agent
 from tests.support.waiting import wait_until
 
@@ -36,14 +39,39 @@ def test_a_message_outlasts_a_broken_config_and_then_goes_in_by_itself(sandbox):
     assert wait_until(prompts) == ["keep me"]
 
 
+def test_a_message_goes_in_though_its_sender_is_killed_as_it_is_recorded(sandbox):
+    _, prompts = fake_member(sandbox)
+    dying = """
+import os
+from flows import delivery, members
+record = delivery.record
+delivery.record = lambda *given, **more: (record(*given, **more), os.kill(os.getpid(), 9))
+delivery.enqueue(members.MEMBERS.all()[0], "last words")
+"""
+    assert subprocess.run([sys.executable, "-c", dying]).returncode == -signal.SIGKILL
+    assert wait_until(prompts) == ["last words"]
+
+
+@pytest.mark.parametrize(("pasted", "got"), [(0, ["first", "again"]), (1, ["first"])])
+def test_a_dead_keepers_message_is_typed_only_if_the_host_never_pasted_it(sandbox, pasted, got):
+    member, prompts = fake_member(sandbox)
+    sandbox.run("pane", "send", "fake", "first")
+    (pane,) = live_panes()
+    typed = {"turns_started": pane.turns_started - pasted, "prompts": pane.prompts - pasted}
+    with announcing(member.project), transaction():
+        message = record(member, "again")
+        MESSAGES.update(member.project, message.id, status="typed", pid=pane.pid, **typed)
+    wait_until(lambda: latest(message).status == "done")
+    assert wait_until(lambda: len(prompts()) == len(got) and prompts()) == got
+
+
 def test_a_clock_that_is_set_back_does_not_keep_a_message_in_doubt(sandbox, standin):
     pane = standin.subtask("child")
     member = standin.member("child")
-    sandbox.run("pane", "send", "child", "--keys", "draft")
-    message = record(member, "/clear")
     typed = {"status": "typed", "pid": pane["pid"], "turns_started": 99}
-    MESSAGES.put(member.project, message.id, replace(message, typed_at=time.time() + 3600, **typed))
-    announce(member.project)
+    with announcing(member.project), transaction():
+        message = record(member, "/clear")
+        MESSAGES.update(member.project, message.id, typed_at=time.time() + 3600, **typed)
     wait_until(lambda: latest(message).status == "done")
 
 

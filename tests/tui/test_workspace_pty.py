@@ -262,15 +262,41 @@ def test_a_subtask_in_a_worktree_is_made_and_removed_by_keys(sandbox):
     wait_until(lambda: not os.path.exists(directory))
 
 
-def test_a_host_that_dies_under_an_open_workspace_is_replaced_on_a_key(sandbox):
+def test_a_host_that_dies_under_an_open_workspace_is_replaced_with_its_panes(sandbox, standin):
+    def crash_and_see_it_back():
+        before = sandbox.json("pane", "list")[0]["pid"]
+        os.kill(sandbox.host_pid(), signal.SIGKILL)
+        wait_until(lambda: sandbox.json("pane", "list")[0]["pid"] not in (None, before))
+        assert standin.wait("chat")["session_id"] == session
+        terminal.wait_for("○ chat", "remember this", "I follow a script")
+
+    session = standin.subtask("chat", "remember this")["session_id"]
+    terminal = sandbox.terminal()
+    terminal.wait_for("I follow a script")
+    crash_and_see_it_back()
+    wait_until(lambda: b"Restored" in terminal.output)
+    terminal.send(f"and this{ENTER}")
+    wait_until(lambda: len(standin.prompts("chat")) == 2)
+    crash_and_see_it_back()
+
+    # Nobody has typed since, so this could be a loop of crashes.
+    os.kill(crashed := sandbox.host_pid(), signal.SIGKILL)
+    wait_until(lambda: sandbox.host_pid() not in (None, crashed))
+    terminal.wait_for("chat is not running")
+    terminal.send(ENTER)
+    terminal.wait_for("remember this", "and this")
+    assert len(standin.prompts("chat")) == 2
+
+
+def test_a_shell_stays_only_if_it_failed_before_any_key(sandbox):
     terminal = sandbox.terminal()
     terminal.wait_for("Nothing is open")
+    sandbox.run("pane", "new", "--name", "broken", env={"SHELL": "false"})
+    terminal.wait_for("broken exited with code 1")
     terminal.send(f"{PREFIX}techo $((6*7))th{ENTER}")
     terminal.wait_for("42th")
-    os.kill(sandbox.host_pid(), signal.SIGKILL)
-    terminal.wait_for("shell is not running")
-    terminal.send(f"{ENTER}echo $((7*8))th{ENTER}")
-    terminal.wait_for("56th")
+    terminal.send(f"exit 3{ENTER}")
+    wait_until(lambda: [pane["name"] for pane in sandbox.json("pane", "list")] == ["broken"])
 
 
 def test_a_theme_lends_the_terminal_its_colours_until_the_workspace_is_left(sandbox):

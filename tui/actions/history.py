@@ -7,9 +7,9 @@ from msgspec.structs import replace
 
 from flows.members import MEMBERS, transcript_of
 from flows.replies import last_code_blocks, last_replies
-from flows.restore import Restored, restart_pane, restore_panes
+from flows.restore import ConversationLost, Restored, restart_pane, restore_panes
 from flows.subtasks import pick_up
-from state.errors import Refused, WipdeckError
+from state.errors import Refused
 from state.types.sessions import Listing, Session
 from state.types.text import counted
 from state.types.workspace import Kind, Seat
@@ -123,15 +123,17 @@ async def reload(part: Part) -> None:
     part.shell.live.adopt(await to_thread(reload_session, current_agent(part).member))
 
 
-def restore_all(part: Part) -> None:
+def restore_all(part: Part, cause: str = "") -> None:
     """Every pane that the host has lost, save those that would run a command again."""
 
     def show(restored: Restored) -> None:
         for seat in restored.seats:
             part.shell.live.adopt(seat)
-        lost = [seat.member.id for seat in part.shell.workspace.seats if seat.pane is None]
-        part.shell.change_status(problems=dict(zip(lost, restored.problems, strict=False)))
-        if lost:
+        part.shell.change_status(problems=restored.problems)
+        if cause and restored.seats:
+            back = counted(len(restored.seats), "pane")
+            part.toast(f"{cause}Restored {back}; work under way was cut short.", "warning")
+        if lost := restored.problems:
             part.toast(f"{counted(len(lost), 'pane')} could not be restored.", "warning")
 
     part.job(partial(restore_panes, part.project), show)
@@ -143,9 +145,7 @@ async def restore(part: Part) -> None:
     if seat.state == "exited":
         try:
             await shell.enter(await to_thread(restart_pane, part.project, seat.member))
-        except WipdeckError as error:
-            if not (seat.member.harness and seat.member.has_talked):
-                raise
+        except ConversationLost as error:
             again = partial(restart_pane, part.project, seat.member, fresh=True)
             question = Confirm(
                 "Start afresh?", str(error), yes="Start a new conversation", danger=True

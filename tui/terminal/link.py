@@ -33,6 +33,7 @@ class Watcher(Protocol):
 class Link(asyncio.Protocol):
     def __init__(self, on_signal: Callable[[ask.Rang | ask.Copied], object]) -> None:
         self.panes: dict[str, Pane] = {}
+        self.has_user = True  # set again by each input that shows one
         self._on_signal = on_signal
         self._on_event: Callable[[Event | HostLost], object] = lambda _: None
         self._transport: asyncio.Transport | None = None
@@ -90,6 +91,7 @@ class Link(asyncio.Protocol):
     def note(self, given: Input) -> None:
         """Tell the host that the user is here, if this input shows it."""
         if shows_presence(given):
+            self.has_user = True
             self._touch.within(0.01)  # after the key's echo, and once for a burst
 
     def watch(self, pane: str, watcher: Watcher) -> None:

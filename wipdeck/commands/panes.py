@@ -142,7 +142,8 @@ def restore(call: Call) -> Result:
         )
     if call.fresh:
         raise WipdeckError("--fresh needs the name of a pane")
-    seats, problems = restore_panes(call.project)
+    seats, causes = restore_panes(call.project)
+    problems = list(causes.values())
     lines = [f"restored {seat.member.name}" for seat in seats] + problems
     data = {"restored": [describe(seat) for seat in seats], "problems": problems}
     return Result(data, "\n".join(lines) or "Nothing to restore.", 1 if problems else 0)
