@@ -23,6 +23,8 @@ from state.git.facts import current_branch
 from state.paths import data_dir
 from state.types.project import Project
 
+STOPPED = "the set-up was stopped, and its worktree removed"
+
 
 class Worktrees(Struct, frozen=True, forbid_unknown_fields=True):
     folder: str = ""
@@ -102,13 +104,23 @@ def _copy_ignored(checkout: Checkout, patterns: tuple[str, ...], target: Path) -
         env={"GIT_LITERAL_PATHSPECS": "0"},
         allowed=(0, 1),
     )
+    effort = current_effort()
+
+    def copy_file(source: str | Path, copy: str | Path) -> None:
+        if effort.stop.is_set():
+            raise Refused(STOPPED)
+        shutil.copy2(source, copy, follow_symlinks=False)
+
     for path in fields(listing):
+        effort.report(f"Setting up the worktree: copying {Path(path)}")
         source, copy = checkout.path / path, target / path
         copy.parent.mkdir(parents=True, exist_ok=True)
         if source.is_dir() and not source.is_symlink():
-            shutil.copytree(source, copy, symlinks=True, dirs_exist_ok=True)
+            shutil.copytree(
+                source, copy, symlinks=True, dirs_exist_ok=True, copy_function=copy_file
+            )
         elif not copy.is_symlink():
-            shutil.copy2(source, copy, follow_symlinks=False)
+            copy_file(source, copy)
 
 
 def _set_up(path: Path, settings: Worktrees) -> None:
@@ -120,14 +132,18 @@ def _set_up(path: Path, settings: Worktrees) -> None:
         said.extend(filter(str.strip, lines))
         effort.report(f"Setting up the worktree: {said[-1]}")
 
-    deadline = threading.Timer(settings.setup_deadline, effort.stop.set)
-    deadline.daemon, began = True, time.monotonic()
+    def give_up() -> None:
+        overdue.set()
+        effort.stop.set()
+
+    overdue, deadline = threading.Event(), threading.Timer(settings.setup_deadline, give_up)
+    deadline.daemon = True
     deadline.start()
     try:
         result = run_command(settings.setup, path, show, effort.stop)
     except Refused:
-        if time.monotonic() - began < settings.setup_deadline:
-            raise Refused("the set-up was stopped, and its worktree removed") from None
+        if not overdue.is_set():
+            raise Refused(STOPPED) from None
         raise WipdeckError(
             f"worktrees.setup did not end in {settings.setup_deadline:g} s; "
             "fix it, or raise worktrees.setup_deadline"

@@ -84,3 +84,14 @@ def test_a_form_shows_the_set_up_and_escape_stops_it(sandbox):
 
     drive(app, script)
     assert (WORKTREES.all(), sandbox.git("branch").split()) == ([], ["*", "main"])
+
+
+def test_the_command_shows_the_set_up_and_ctrl_c_leaves_nothing(sandbox, standin):
+    sandbox.configure('[worktrees]\nsetup = "echo $((6*7)) fetched; sleep 600"')
+    terminal = sandbox.terminal("subtask", "new", "slow", "--prompt", "hello", "--worktree")
+    terminal.wait_for("Setting up the worktree: 42 fetched")
+    terminal.send("\x03")
+    assert terminal.wait_exit() == 130
+    assert terminal.text.strip() == ""
+    assert sandbox.json("worktree", "list") == sandbox.json("pane", "list") == []
+    assert sandbox.git("branch", "--list", "wipdeck/*") == ""

@@ -5,6 +5,7 @@ from harness.process import calling_agent
 from state.errors import Refused
 from state.types.workspace import Proposal
 from wipdeck.command import Call, Result, arg, command, table
+from wipdeck.commands.notices import with_progress
 
 PROPOSAL = arg("id", help="a proposal's id")
 
@@ -20,7 +21,7 @@ def list_proposals(call: Call) -> Result:
 @command("proposal accept", PROPOSAL, example="3fa9c1", for_agents=True)
 def accept(call: Call) -> Result:
     """Do what an agent proposed."""
-    outcome = proposals.accept(call.project, _for_the_user(call))
+    outcome = with_progress(lambda: proposals.accept(call.project, _for_the_user(call)))
     return Result({"outcome": outcome}, outcome)
 
 

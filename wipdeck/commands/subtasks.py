@@ -10,6 +10,7 @@ from state.plans.handoffs import completed_handoffs, pending_handoffs
 from state.types.project import Project
 from state.types.workspace import Member, Message, Seat, SubtaskRequest
 from wipdeck.command import Call, Result, arg, command, table
+from wipdeck.commands.notices import with_progress
 from wipdeck.commands.panes import TIMEOUT, describe, opened
 
 HARNESS = arg("--harness", metavar="H")
@@ -63,7 +64,7 @@ def new(call: Call) -> Result:
         from flows.proposals import propose_subtask, waiting_notice
 
         raise NeedsUser(waiting_notice(propose_subtask(call.project, agent, request)))
-    seat = subtasks.new_subtask(call.project, request)
+    seat = with_progress(lambda: subtasks.new_subtask(call.project, request))
     return Result(_rows(call.project, [seat])[0], opened(seat).text)
 
 

@@ -2,6 +2,7 @@
 
 import sys
 from contextlib import suppress
+from functools import partial
 from typing import TYPE_CHECKING
 
 from flows.tasks.binding import archive_task, new_task, switch_task, task_in_hand
@@ -11,6 +12,7 @@ from state.types.project import Project
 from state.types.tasks import STEPS, TASK_TYPES, NewTask, Task
 from state.wip.gates import parse_step
 from wipdeck.command import Call, Result, arg, command, table
+from wipdeck.commands.notices import with_progress
 
 if TYPE_CHECKING:
     from flows.tasks.steps import Destination
@@ -135,8 +137,9 @@ def run(call: Call) -> Result:
     from flows.tasks.steps import GateShut, run_step
 
     step, task, note = parse_step(call.step), _task(call), call.text(call.note)
+    send = partial(run_step, call.project, task.id, step, _to(call))
     try:
-        sent = run_step(call.project, task.id, step, _to(call), override=call.override, note=note)
+        sent = with_progress(lambda: send(override=call.override, note=note))
     except GateShut as shut:
         return Result({"ok": False, "reason": shut.gate.reason}, str(shut), shut.exit_code)
     outcome = wait_sent(sent.message, call.timeout).note
@@ -149,7 +152,7 @@ def load(call: Call) -> Result:
     from flows.delivery import wait_sent
     from flows.tasks.steps import load_task
 
-    sent = load_task(call.project, _task(call).id, _to(call))
+    sent = with_progress(lambda: load_task(call.project, _task(call).id, _to(call)))
     return Result({"pane": sent.member.name}, wait_sent(sent.message, call.timeout).note)
 
 
