@@ -47,6 +47,7 @@ if TYPE_CHECKING:
 Guide = Callable[[Workspace, str], str]  # of the panes and the current view
 
 KEY_CHECK_AFTER_SECONDS = 1.0
+KEPT_FAULTS = 5  # each holds its frames, with all that they were working on
 MAX_TOAST_CHARACTERS = 600
 TOAST_SECONDS = {"information": 4, "warning": 8, "error": 10}
 
@@ -383,7 +384,7 @@ class Shell(ThemedApp, inherit_bindings=False):
 
     def explain(self, error: BaseException) -> str:
         if not problems.is_expected(error):
-            self.faults.append(error)
+            self.faults[KEPT_FAULTS - 1 :] = [error]
         return problems.explain(error)
 
     def report(self, error: BaseException) -> None:

@@ -57,8 +57,10 @@ def run(
     sys.setswitchinterval(THREAD_TURN_SECONDS)
     from tui.app import Departure
     from tui.leaks import unpin_drawings
+    from tui.memory import shrink_caches
 
     unpin_drawings()
+    shrink_caches()
     going: Departure | None = Departure(project.checkout)
     while going and (going := _run_once(project, going, guide, audit)):
         gc.unfreeze()  # or the workspace that has just ended would stay for good

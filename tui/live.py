@@ -28,6 +28,7 @@ from state.types.sessions import SessionNode
 from state.types.workspace import Message, Seat, Workspace
 from tui.jobs import keep_watching
 from tui.layout import LAYOUTS
+from tui.memory import share_one_heap, start_collecting
 from tui.terminal.link import HostLost
 from tui.views import VIEWS
 
@@ -79,8 +80,8 @@ class Live:
 
     def _settle(self) -> None:
         shell, self._settled = self._shell, True
-        gc.freeze()  # what start-up made lasts, and looking through it again would delay a key
-        gc.enable()
+        start_collecting()
+        share_one_heap()
         self.save_layout()
         keep_watching(shell, self._folders, self._files_changed, self._stop)
         self._stores_changed(seat.member.id for seat in shell.workspace.seats)
@@ -99,8 +100,11 @@ class Live:
             list_tasks(self._shell.project)
 
     def _mount_views(self, _: None) -> None:
-        stage = self._shell.stage
-        stage.run_worker(stage.mount_ahead(MOUNTED_AHEAD))  # keys would queue behind a handler
+        async def mount() -> None:
+            await self._shell.stage.mount_ahead(MOUNTED_AHEAD)
+            gc.freeze()  # these last too
+
+        self._shell.stage.run_worker(mount())  # keys would queue behind a handler
 
     def _redraw_ages(self) -> None:
         if self._shell.status.families and self._shell.panes_on_screen:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from functools import lru_cache
 from itertools import groupby
+from sys import intern
 from typing import NamedTuple
 from urllib.parse import quote
 
@@ -76,11 +77,11 @@ def line_of_segments(segments: Iterable[Segment], colours: ColorSystem) -> Line:
     return Line(texts, styles)
 
 
-@lru_cache(4096)
+@lru_cache(1024)
 def cells_of(text: str) -> tuple[str, ...]:
     text = printable(text).replace("\t", " ").replace("\n", " ")
     if text.isprintable() and all(cell_len(each) == 1 for each in set(text)):
-        return tuple(text)
+        return tuple(map(intern, text))  # or each cell of a border would be a string of its own
     cells: list[str] = []
     for start, end, width in split_graphemes(text)[0]:
         cells += [text[start:end], *[""] * (width - 1)][:width]
