@@ -7,6 +7,7 @@ from msgspec import Struct
 from flows.runs.committing import Commit
 from flows.runs.journal import RUNS
 from flows.runs.run import Run
+from flows.shipping.public import inert
 from state.errors import Refused, WipdeckError
 from state.records import Table, transaction
 from state.trackers.tracker import Tracker
@@ -74,7 +75,7 @@ class Board:
 
     def close(self, key: str, item: Item, commit: Commit) -> None:
         def close() -> None:
-            self._tracker.close(item.id, commit.subject, commit.id)
+            self._tracker.close(item.id, inert(commit.subject), commit.id)
 
         self._run.step(key, f"Close {item.id}", close, None)
         self._closed[item.id] = f"- {_label(item)}: `{commit.id[:7]}` {commit.subject}"

@@ -39,8 +39,13 @@ class _References(Struct):
     nodes: list[_Reference] | None = None
 
 
+class _Comment(Struct):
+    body: str = ""
+
+
 class _Issue(_Reference):
     body: str = ""
+    comments: list[_Comment] | None = None
     assignees: list[object] | None = None
     parent: _Reference | None = None
     blocked_by: _References | None = field(name="blockedBy", default=None)
@@ -105,9 +110,11 @@ class GitHubTracker(Tracker):
         self._run("edit", item.id, "--add-assignee=@me")
 
     def _close(self, item: Item, result: str, commit: str | None) -> None:
-        # Closed first: `gh` would comment first, and so comment twice if it is tried again.
+        note, words = closing_note(result, commit), ("view", item.id, "--json=number,comments")
+        said = GH.json(_Issue, self.project.root, "issue", *words).comments or []
+        if note not in (each.body for each in said):  # an earlier try may have come this far
+            self._run("comment", item.id, "--body-file=-", stdin=note)
         self._run("close", item.id)
-        self._run("comment", item.id, "--body-file=-", stdin=closing_note(result, commit))
 
     @cached_property
     def _has_links(self) -> bool:
