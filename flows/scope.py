@@ -11,8 +11,8 @@ from flows.planning.interview import Planner, interview
 from flows.planning.plans import agree_plan, publish
 from flows.prompts import render_prompt
 from flows.runs import Flow
-from flows.runs.run import Run, Unreadable
-from flows.team.routing import Answer, Question
+from flows.runs.run import Run
+from flows.team.routing import Answer, Question, Unreadable
 from state.errors import WipdeckError
 from state.trackers.finding import TICKETS, TRACKERS, find_tracker, tracker_for
 from state.trackers.tracker import MAX_BODY_BYTES, MAX_TITLE_CHARACTERS, Tracker

@@ -8,8 +8,9 @@ import select
 import signal
 import subprocess
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from itertools import takewhile
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Event
@@ -39,9 +40,17 @@ class _Stopped(Exception):
 
 
 def call(
-    adapter: Adapter, request: HeadlessRequest, *, timeout: float, cancel: Event | None = None
+    adapter: Adapter,
+    request: HeadlessRequest,
+    *,
+    timeout: float,
+    cancel: Event | None = None,
+    watch: Callable[[str], None] = lambda news: None,
 ) -> Reply:
-    """Blocks until the call is over. A failure is `Reply.error`; only bad input raises."""
+    """Blocks until the call is over. A failure is `Reply.error`; only bad input raises.
+
+    `watch` gets each message of the model, and a line for each tool call, as they come.
+    """
     request = _prepared(request)
     earlier = _stored(adapter, request, request.resume)
     reply = Reply()
@@ -50,14 +59,19 @@ def call(
         process = _start(launch, request.directory, Path(scratch))
         try:
             with tethered(process):
-                for line in _lines(process, timeout, cancel):
-                    adapter.read_output(line, reply)
+                for lines in _lines(process, timeout, cancel):
+                    for line in takewhile(lambda _: not reply.provider_trouble, lines):
+                        adapter.read_output(line, reply)
                     if reply.provider_trouble:
                         break
+                    if news := "\n".join(each.rstrip() for each in reply.news if each.strip()):
+                        watch(news.replace(f" {request.directory}/", " "))
+                    reply.news.clear()
             if process.returncode and not reply.error:
                 adapter.read_failure(_complaint(adapter, process, Path(scratch)), reply)
         except TimeoutError:
             reply.error, reply.provider_trouble = f"no reply within {timeout:g} s", True
+            reply.text, reply.timed_out = reply.prose or reply.text, True
         except _Stopped as cause:
             reply.error = str(cause)
         finally:
@@ -68,7 +82,7 @@ def call(
     _add_usage(reply, earlier, _stored(adapter, request, reply.session_id))
     reply.model = reply.model or request.model or ""
     reply.requests = max(reply.requests, 1)
-    if request.schema is not None and reply.data is None and not reply.error:
+    if request.schema is not None and reply.data is None and (reply.timed_out or not reply.error):
         _read_json(reply)
     reply.error = one_line(reply.error)[:MAX_COMPLAINT_LENGTH]
     return reply
@@ -101,7 +115,9 @@ def _start(launch: HeadlessLaunch, directory: str, scratch: Path) -> subprocess.
             raise WipdeckError(f"{launch.command[0]} cannot be run: {error.strerror}") from None
 
 
-def _lines(process: subprocess.Popen[bytes], timeout: float, cancel: Event | None) -> Iterator[str]:
+def _lines(
+    process: subprocess.Popen[bytes], timeout: float, cancel: Event | None
+) -> Iterator[list[str]]:
     """Its output until it exits, though something that it started may hold the pipe open."""
     assert process.stdout
     deadline = time.monotonic() + timeout
@@ -110,10 +126,10 @@ def _lines(process: subprocess.Popen[bytes], timeout: float, cancel: Event | Non
         if cancel and cancel.is_set():
             raise _Stopped("cancelled")
         if time.monotonic() > deadline:
+            yield [pending.decode(errors="replace")]
             raise TimeoutError
-        is_readable = select.select([process.stdout], [], [], 0 if has_exited else _GLANCE_SECONDS)[
-            0
-        ]
+        patience = 0 if has_exited else _GLANCE_SECONDS
+        is_readable = select.select([process.stdout], [], [], patience)[0]
         data = os.read(process.stdout.fileno(), 1 << 16) if is_readable else b""
         if not data and has_exited:
             break
@@ -125,9 +141,8 @@ def _lines(process: subprocess.Popen[bytes], timeout: float, cancel: Event | Non
         pending += data
         if b"\n" in data:
             *whole, pending = pending.split(b"\n")
-            yield from (line.decode(errors="replace") + "\n" for line in whole)
-    if pending:
-        yield pending.decode(errors="replace")
+            yield [line.decode(errors="replace") + "\n" for line in whole]
+    yield [pending.decode(errors="replace")]
 
 
 def _end(process: subprocess.Popen[bytes]) -> None:

@@ -9,10 +9,10 @@ from flows.babysit.watching import HEARD, Heard, News, failure_key
 from flows.prompts import render_prompt
 from flows.runs.checking import check
 from flows.runs.checkouts import snapshot, snapshot_now
-from flows.runs.run import Run, Unreadable
+from flows.runs.run import Run
 from flows.shipping.public import published
 from flows.shipping.workshop import MOST_ATTEMPTS, Stopped, Workshop, quoted
-from flows.team.routing import Answer
+from flows.team.routing import Answer, Unreadable
 from state.errors import Refused
 from state.git.checkout import Checkout
 from state.pulls.github import comment_once

@@ -10,7 +10,8 @@ from msgspec import Struct
 from flows.planning.interview import Planner
 from flows.planning.text import Plan, Ticket, plan_text, read_plan
 from flows.prompts import render_prompt
-from flows.runs.run import Run, Unreadable
+from flows.runs.run import Run
+from flows.team.routing import Unreadable
 from flows.unslop.fixing import unslopped
 from state.errors import Refused, WipdeckError
 from state.files import read_text, write_atomic

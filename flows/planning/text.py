@@ -4,7 +4,7 @@ import re
 
 from msgspec import Struct
 
-from flows.runs.run import Unreadable
+from flows.team.routing import Unreadable
 from state.trackers.tracker import MAX_BODY_BYTES, MAX_TITLE_CHARACTERS
 from state.types.markdown import fences, headings, paragraphs
 from state.types.trackers import cycles_in

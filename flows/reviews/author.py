@@ -15,10 +15,10 @@ from flows.reviews.quoting import quoted_intent
 from flows.reviews.subject import Subject
 from flows.reviews.verdicts import Mark, parse_answers
 from flows.runs.journal import STEPS
-from flows.runs.run import Halt, Run, Unreadable
+from flows.runs.run import Halt, Run
 from flows.team.models import Model, Team
 from flows.team.roles import role_named
-from flows.team.routing import Question
+from flows.team.routing import Question, Unreadable
 from state.errors import Refused
 from state.types.markdown import paragraphs
 from state.types.workspace import Member, Message

@@ -7,7 +7,7 @@ from typing import Literal, get_args
 from msgspec import Struct
 
 from flows.reviews.findings import Finding, plain_lines
-from flows.runs.run import Unreadable
+from flows.team.routing import Unreadable
 
 Ruling = Literal["confirmed", "unconfirmed", "duplicate"]
 

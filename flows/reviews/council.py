@@ -26,10 +26,10 @@ from flows.reviews.verdicts import findings_in
 from flows.runs import Flow
 from flows.runs.checkouts import snapshot
 from flows.runs.journal import STEPS
-from flows.runs.run import Run, Unreadable
+from flows.runs.run import Run
 from flows.team.models import Model, Team
 from flows.team.roles import role_named
-from flows.team.routing import Answer, CallFailed, Question
+from flows.team.routing import Answer, CallFailed, Question, Unreadable
 from state.records import Table
 from state.types.markdown import fenced, paragraphs
 from state.types.project import Project

@@ -21,8 +21,8 @@ from flows.reviews.shapes import read_shape, shaped
 from flows.reviews.subject import Choice, Subject, find_subject, subject_now
 from flows.runs import Flow
 from flows.runs.checkouts import snapshot
-from flows.runs.run import Run, Unreadable
-from flows.team.routing import Answer, Question
+from flows.runs.run import Run
+from flows.team.routing import Answer, Question, Unreadable
 from state.errors import WipdeckError
 from state.git.patches import patch_text
 from state.types.markdown import fenced, paragraphs

@@ -21,9 +21,9 @@ from flows.reviews.shapes import read_shape, shaped
 from flows.reviews.subject import Choice, Subject, check_choice, find_subject
 from flows.runs import Flow
 from flows.runs.checkouts import snapshot
-from flows.runs.run import Run, Unreadable
+from flows.runs.run import Run
 from flows.team.roles import all_roles, role_named
-from flows.team.routing import Answer, Question
+from flows.team.routing import Answer, Question, Unreadable
 from state.errors import WipdeckError
 from state.types.markdown import paragraphs
 from state.types.project import Project

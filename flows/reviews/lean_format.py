@@ -6,7 +6,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from flows.reviews.findings import Finding, Severity, leading_place, plain_lines
-from flows.runs.run import Unreadable
+from flows.team.routing import Unreadable
 
 _GROUPS: dict[str, Severity] = {"must fix": "must", "should fix": "should", "nice to have": "nice"}
 _GROUP = re.compile(rf"(?i)({'|'.join(_GROUPS)})\s*(?:\(\d+\))?:?(?:\s*none\.?)?$")

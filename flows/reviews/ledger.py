@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from flows.reviews.findings import Finding, sentence
 from flows.reviews.verdicts import Mark, Verdict
-from flows.runs.run import Unreadable
+from flows.team.routing import Unreadable
 
 REPLIES_BEFORE_THE_USER = 2
 

@@ -8,8 +8,7 @@ from msgspec import Struct, inspect
 from msgspec.structs import replace
 
 from flows.reviews.findings import OURS
-from flows.runs.run import Unreadable
-from flows.team.routing import Answer, Question
+from flows.team.routing import Answer, Question, Unreadable
 
 Shape = TypeVar("Shape", bound=Struct)
 

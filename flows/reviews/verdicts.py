@@ -13,7 +13,7 @@ from typing import Literal
 from msgspec import Struct
 
 from flows.reviews.findings import Finding, Severity, leading_place, plain_lines
-from flows.runs.run import Unreadable
+from flows.team.routing import Unreadable
 
 State = Literal["resolved", "still open", "fixed", "disagree", "declined"]
 

@@ -9,13 +9,13 @@ from flows.changes.staging import write_index
 from flows.commit import commit, message_in, message_prompt, plan_commit
 from flows.prompts import render_prompt
 from flows.runs.checkouts import Snapshot, snapshot_now, snapshot_of, work_in
-from flows.runs.run import Run, Unreadable
-from flows.team.routing import Answer, Question
+from flows.runs.run import Run
+from flows.team.routing import Answer, Question, Unreadable
 from state.errors import Refused
 from state.files import path_key, read_text, write_atomic
 from state.git.checkout import Checkout, GitError
 from state.git.patches import Differ
-from state.git.snapshots import is_stand_in, read_working, tree_changes
+from state.git.snapshots import is_stand_in, read_working, tree_changes, work_only
 
 
 class Commit(Struct, frozen=True):
@@ -107,8 +107,9 @@ def _settle(run: Run, checkout: Checkout, seen: Snapshot, subject: str | None) -
 
 def _existing(checkout: Checkout, seen: Snapshot) -> Commit | None:
     for tree, each in _commits_after(checkout, seen):
-        # A file that is too large for a snapshot is there only as a stand-in.
-        if all(is_stand_in(checkout, c.old) for c in tree_changes(checkout, seen.tree, tree)):
+        # A tracker's hook may add its own files. One too large for a snapshot has a stand-in.
+        changes = work_only(tree_changes(checkout, seen.tree, tree))
+        if all(is_stand_in(checkout, change.old) for change in changes):
             return each
     return None
 

@@ -141,8 +141,7 @@ def _stop(run: Run, status: RunStatus, **changes: Any) -> RunRecord:
         status, changes = "cancelled", {}
     if status in ("done", "failed", "cancelled"):
         changes["edits_in"] = ()
-    seconds = record.seconds + time.time() - record.since
-    return change_status(record, status, seconds=seconds, **changes)
+    return change_status(record, status, seconds=record.spent, **changes)
 
 
 @contextmanager

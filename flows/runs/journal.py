@@ -49,7 +49,7 @@ def change_run(run: RunRecord, **changes: Any) -> RunRecord:
 def change_status(run: RunRecord, status: RunStatus, **changes: Any) -> RunRecord:
     """With it, the run calls for the user or stops doing so."""
     with transaction():
-        changes |= {"status": status, "since": time.time()}
+        changes |= {"status": status, "since": time.time(), "clock": time.monotonic()}
         run = RUNS.update(run.project, run.id, **changes) or run
         if alert := _alert(run):
             ALERTS.put(run.project, run.id, alert)

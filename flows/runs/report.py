@@ -1,6 +1,5 @@
 """A run as Markdown, for `run show` and the Runs view."""
 
-import time
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -41,10 +40,9 @@ def _asked(query: Query) -> str:
 
 def _facts(run: RunRecord, calls: Sequence[RoleCall]) -> str:
     costs = [each.cost for each in calls if each.cost is not None]
-    seconds = run.seconds + (time.time() - run.since if run.status == "running" else 0)
     dollars, minutes = run.limits.dollars, run.limits.minutes
     status = run.status + f", to be {run.wanted}" * (run.status == "running" and bool(run.wanted))
-    spent = _duration(seconds) + (f" of {minutes:g} min" if minutes is not None else "")
+    spent = _duration(run.spent) + (f" of {minutes:g} min" if minutes is not None else "")
     cost = money(sum(costs)) if costs else ""
     cost += f" (limit ${dollars:g})" if dollars is not None else ""
     return " · ".join(filter(None, [f"{run.flow} {run.id}", status, spent, cost.strip()]))

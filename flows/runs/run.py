@@ -15,16 +15,20 @@ from flows.hosting import announce
 from flows.prompts import render_prompt
 from flows.runs.journal import RUNS, STEPS, change_run, cost_of, output_path, run_folder
 from flows.team.roles import role_named
-from flows.team.routing import Answer, CallFailed, Question, ask
+from flows.team.routing import Answer, CallFailed, Question, Unreadable, ask
 from state.errors import Refused, WipdeckError
 from state.project import find_project
 from state.records import transaction
 from state.types.runs import Decision, Query, RunRecord, Step
-from state.types.text import one_line, redacted
+from state.types.text import excerpt, one_line, redacted
 
 Value = TypeVar("Value")
+Reader = Callable[[Answer], object] | None
 
 TITLE_LENGTH = 60
+NEWS_CHARACTERS = 8000
+ECHOED_CHARACTERS = 100
+SPEAKS = " │ "  # in the output, between a model's name and its words
 
 
 class Halt(BaseException):
@@ -34,12 +38,6 @@ class Halt(BaseException):
 class Waiting(Halt):
     def __init__(self, step: str, query: Query) -> None:
         self.step, self.query = step, query
-
-
-class Unreadable(WipdeckError):
-    """Raised by a reader of replies, saying what is missing."""
-
-    exit_code = 1
 
 
 class Attempt(Struct, frozen=True):
@@ -83,19 +81,20 @@ class Run:
         self._check_may_go_on()
         step = self._note(Step(key=key, title=title, began_at=time.time()))
         self.say(title)
+        clock = time.monotonic()
         try:
             found = reconcile() if earlier and reconcile else None
             value = action() if found is None else found
         except (WipdeckError, OSError) as error:
-            self._note(replace(step, ended_at=time.time(), error=redacted(str(error))))
+            self._end(replace(step, error=redacted(str(error))), clock)
             raise
         encoded = msgspec.Raw(msgspec.json.encode(value))
-        return _decoded(self._note(replace(step, ended_at=time.time(), result=encoded)), result)  # type: ignore[return-value]
+        return _decoded(self._end(replace(step, result=encoded), clock), result)  # type: ignore[return-value]
 
-    def ask(self, key: str, title: str, question: Question) -> Answer:
+    def ask(self, key: str, title: str, question: Question, read: Reader = None) -> Answer:
         """If no model answers, the run fails here, and asks again when it is resumed."""
         question = self._informed(key, question)
-        return self.step(key, title, lambda: self._ask(question), Answer)
+        return self.step(key, title, lambda: self._ask(question, read), Answer)
 
     def try_ask(self, key: str, title: str, question: Question) -> Attempt:
         """As `ask`, but a failure is a result like any other."""
@@ -113,12 +112,12 @@ class Run:
         self, key: str, title: str, question: Question, read: Callable[[Answer], Value]
     ) -> tuple[Value, Answer]:
         """If `read` raises Unreadable, the same model is asked once more. Then the run fails."""
-        answer = self.ask(key, title, question)
+        answer = self.ask(key, title, question, read)
         try:
             return read(answer), answer
         except Unreadable as error:
             again = self.once_more(question, answer, str(error))
-        answer = self.ask(f"{key}/again", f"{title}, again", again)
+        answer = self.ask(f"{key}/again", f"{title}, again", again, read)
         try:
             return read(answer), answer
         except Unreadable as error:
@@ -170,8 +169,7 @@ class Run:
         """Add to the run's output, unless an earlier process has been this far."""
         if line and not self._replaying:
             line = redacted(line.rstrip("\n"))
-            with output_path(self.record).open("a", encoding="utf-8", errors="replace") as output:
-                print(line, file=output)
+            self._log(line)
             self._echo(line)
 
     def show(self, heading: str, markdown: str) -> None:
@@ -195,9 +193,16 @@ class Run:
             question = replace(question, prompt=f"{question.prompt}\n\n{note}")
         return replace(question, asked_by=self.id)
 
-    def _ask(self, question: Question) -> Answer:
+    def _ask(self, question: Question, read: Reader = None) -> Answer:
         try:
-            answer = ask(self.project, question, cancel=self.cancelling, tell=self._detail)
+            answer = ask(
+                self.project,
+                question,
+                cancel=self.cancelling,
+                tell=self._detail,
+                watch=self._relay,
+                read=read,
+            )
         except CallFailed:
             if self.cancelling.is_set():
                 raise Halt from None
@@ -205,6 +210,17 @@ class Run:
         for note in answer.notes:
             self._detail(note)
         return answer
+
+    def _relay(self, model: str, news: str) -> None:
+        """The terminal gets only its start, since a question or a report will quote the reply."""
+        lines = excerpt(redacted(news), NEWS_CHARACTERS).splitlines()
+        self._log("\n".join(f"  {model}{SPEAKS}{line}" for line in lines))
+        is_cut = len(lines) > 1 or len(lines[0]) > ECHOED_CHARACTERS
+        self._echo(f"  {model}{SPEAKS}{lines[0][:ECHOED_CHARACTERS]}{' …' * is_cut}")
+
+    def _log(self, text: str) -> None:
+        with output_path(self.record).open("a", encoding="utf-8", errors="replace") as output:
+            output.write(f"{text}\n")
 
     def _detail(self, line: str) -> None:
         self.say(f"  {one_line(line)}")
@@ -215,9 +231,15 @@ class Run:
             raise Halt
         if limits.dollars is not None and (cost_of(record) or 0) >= limits.dollars:
             raise Halt(f"it has reached its limit of ${limits.dollars:g}")
-        seconds = record.seconds + time.time() - record.since
-        if limits.minutes is not None and seconds >= limits.minutes * 60:
+        if limits.minutes is not None and record.spent >= limits.minutes * 60:
             raise Halt(f"it has reached its limit of {limits.minutes:g} minutes")
+
+    def _end(self, step: Step, clock: float) -> Step:
+        """The time so far is recorded too, so that a kill does not wipe it from the limit."""
+        if step.title:
+            spent, now = self.record.spent, time.monotonic()
+            RUNS.update(self.record.project, self.id, seconds=spent, clock=now)
+        return self._note(replace(step, ended_at=step.began_at + time.monotonic() - clock))
 
     def _note(self, step: Step) -> Step:
         STEPS.put(self.id, step.key, step)

@@ -3,6 +3,8 @@
 import os
 import time
 from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 from threading import Event
 from typing import Any
 
@@ -58,27 +60,46 @@ class CallFailed(Refused):
     """No model answered. Whatever an editing role changed is still there."""
 
 
+class Unreadable(WipdeckError):
+    """Raised by a reader of replies, saying what is missing."""
+
+    exit_code = 1
+
+
 def ask(
     project: Project,
     question: Question,
     *,
     cancel: Event | None = None,
     tell: Callable[[str], None] = lambda line: None,
+    watch: Callable[[str, str], None] = lambda model, news: None,
+    read: Callable[[Answer], object] | None = None,
 ) -> Answer:
-    """Blocks until a model answers. `tell` gets a line for each attempt, for showing progress."""
+    """Blocks until a model answers. `tell` gets a line for each attempt, for showing progress.
+
+    `watch` gets what the model says and does, as it comes. What a reviewer has written when its
+    time is up counts as its reply, if `read` is given and does not find it Unreadable.
+    """
     check_prompt(question.prompt)
     for path in question.attachments:
         if not os.path.isfile(path):
             raise WipdeckError(f"{path} is no file, so it cannot be attached")
     question = replace(question, directory=question.directory or str(project.checkout))
-    return _Asking(project, question, cancel or Event(), tell).answer()
+    return _Asking(project, question, cancel or Event(), tell, watch, read).answer()
 
 
 class _Asking:
     def __init__(
-        self, project: Project, question: Question, cancel: Event, tell: Callable[[str], None]
+        self,
+        project: Project,
+        question: Question,
+        cancel: Event,
+        tell: Callable[[str], None],
+        watch: Callable[[str, str], None],
+        read: Callable[[Answer], object] | None,
     ) -> None:
-        self._project, self._question, self._cancel, self._tell = project, question, cancel, tell
+        self._project, self._question, self._cancel = project, question, cancel
+        self._tell, self._watch, self._read = tell, watch, read
         self._team = Team(project)
         self._role: Role = role_named(project, question.role)
         self._calls: list[RoleCall] = []
@@ -152,7 +173,12 @@ class _Asking:
         )
         call, reply = self._begin(model, deadline), Reply(error="it could not be started")
         try:
-            reply = headless.call(adapter, request, timeout=deadline, cancel=self._cancel)
+            watch = partial(self._watch, model.name)
+            reply = headless.call(
+                adapter, request, timeout=deadline, cancel=self._cancel, watch=watch
+            )
+            if reply.timed_out and self._is_verdict(model, reply):
+                reply.error, reply.provider_trouble = "", False
             is_silent = not reply.text.strip() and reply.data is None
             if is_silent and not reply.error and self._role.access != "edit":
                 reply.error, reply.provider_trouble = "its reply was empty", True
@@ -160,6 +186,13 @@ class _Asking:
         finally:
             self._end(call, model, reply)
         return reply
+
+    def _is_verdict(self, model: Model, reply: Reply) -> bool:
+        if self._read and self._role.route == "review":
+            with suppress(Unreadable):
+                self._read(Answer(reply=reply.text.strip(), model=model, data=reply.data))
+                return True
+        return False
 
     def _begin(self, model: Model, deadline: float) -> RoleCall:
         call = RoleCall(
@@ -210,6 +243,7 @@ class _Asking:
         notes = [f"{name} failed: {cause}" for name, cause in self._failures.items()]
         notes += [f"the tree moved meanwhile: {', '.join(writers)} was at work"] * bool(writers)
         notes += [f"not allowed: {redacted(one_line(each))}" for each in reply.refused]
+        notes += ["its time ran out after it had written this verdict"] * reply.timed_out
         if self._role.route == "review":
             author = self._question.author_family or self._team.author().family
             if author in (model.family, family_of(reply.model)):

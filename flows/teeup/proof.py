@@ -11,10 +11,9 @@ from msgspec import Struct
 from flows.prompts import render_prompt
 from flows.runs.checking import Checked, check_now, checks_of
 from flows.runs.checkouts import snapshot_now
-from flows.runs.run import Unreadable
 from flows.shipping.public import output_block
 from flows.shipping.workshop import MOST_ATTEMPTS, Stopped, Workshop, quoted
-from flows.team.routing import Answer
+from flows.team.routing import Answer, Unreadable
 from flows.teeup.commands import permission
 from harness.guard.verdict import Verdict
 from state.git.checkout import Checkout

@@ -11,8 +11,8 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from flows.prompts import render_prompt
-from flows.runs.run import Run, Unreadable
-from flows.team.routing import Answer, Question, ask
+from flows.runs.run import Run
+from flows.team.routing import Answer, Question, Unreadable, ask
 from flows.unslop import find_slop
 from flows.unslop.prose import BLANK, prose_only
 from state.errors import Refused, WipdeckError

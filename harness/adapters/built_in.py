@@ -105,8 +105,12 @@ def provider_failed(reply: Reply, cause: str, status: int | None) -> None:
 
 
 def describe_call(tool: str, arguments: Json) -> str:
-    keys = ("command", "file_path", "filePath", "path")
+    keys = ("command", "file_path", "filePath", "pattern", "path")
     return next((f"{tool}: {arguments[key]}" for key in keys if key in arguments), tool)
+
+
+def note_call(reply: Reply, tool: str, arguments: Json) -> None:
+    reply.news.append(f"→ {describe_call(tool, arguments)}")
 
 
 def up_to_repository(directory: str) -> Iterator[Path]:

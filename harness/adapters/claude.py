@@ -27,6 +27,7 @@ from harness.adapters.built_in import (
     added_folders,
     as_prose,
     describe_call,
+    note_call,
     option,
     provider_failed,
 )
@@ -141,13 +142,22 @@ class ClaudeAdapter(BuiltInAdapter):
     def read_event(self, event: Json, reply: Reply) -> None:
         reply.session_id = event.get("session_id", reply.session_id)
         if event["type"] == "assistant":
-            used = {block.get("name") for block in event["message"]["content"]}
-            reply.may_have_edited |= bool(used & set(_EDITING.split(",")))
-            reply.text = "".join(block.get("text", "") for block in event["message"]["content"])
+            _read_message(event["message"]["content"], reply)
         elif event.get("isSynthetic") and _INSISTS in str(event.get("message")):
             reply.prose = reply.prose or reply.text
         elif event["type"] == "result":
             _read_result(event, reply)
+
+
+def _read_message(blocks: list[Json], reply: Reply) -> None:
+    reply.text = "".join(block.get("text", "") for block in blocks)
+    reply.news.append(reply.text)
+    for call in (block for block in blocks if block["type"] == "tool_use"):
+        reply.may_have_edited |= call["name"] in _EDITING.split(",")
+        if call["name"] == "StructuredOutput":
+            reply.data = call["input"]
+        else:
+            note_call(reply, call["name"], call["input"])
 
 
 def _read_result(event: Json, reply: Reply) -> None:

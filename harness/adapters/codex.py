@@ -24,6 +24,7 @@ from harness.adapters.built_in import (
     Json,
     added_folders,
     first_file,
+    note_call,
     option,
     provider_failed,
     up_to_repository,
@@ -141,9 +142,12 @@ class CodexAdapter(BuiltInAdapter):
                 reply.session_id, reply.requests = thread, 1
             case {"type": "item.completed", "item": {"type": "agent_message", "text": text}}:
                 reply.text = text
+                reply.news.append(text)
             case {"type": "item.started", "item": {"type": "command_execution" | "file_change"}}:
                 reply.may_have_edited = True
                 reply.requests += 1
+                for each in event["item"].get("changes") or [event["item"]]:
+                    note_call(reply, each.get("kind", "shell"), each)
             case {"type": "turn.failed", "error": {"message": cause}}:
                 # Of a bad request it gives only the body.
                 status = _STATUS.search("status 400" if cause.startswith("{") else cause)

@@ -25,6 +25,7 @@ from harness.adapters.built_in import (
     command_names,
     describe_call,
     first_file,
+    note_call,
     option,
     provider_failed,
     up_to_repository,
@@ -149,11 +150,13 @@ class OmpAdapter(BuiltInAdapter):
                 reply.session_id = session_id
             case {"type": "message_end", "message": {"role": "assistant"} as message}:
                 reply.text = _text(message)
+                reply.news.append(reply.text)
                 reply.requests += 1
                 if message["stopReason"] == "error":
                     provider_failed(reply, message["errorMessage"], message.get("errorStatus"))
             case {"type": "tool_execution_start", "toolName": tool}:
                 reply.may_have_edited |= tool in _WRITING_TOOLS
+                note_call(reply, tool, event["args"])
             case {"type": "turn_end", "message": message, "toolResults": results}:
                 calls = {part.get("id"): part for part in message["content"]}
                 for result in results:

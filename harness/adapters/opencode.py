@@ -24,6 +24,7 @@ from harness.adapters.built_in import (
     Json,
     describe_call,
     first_file,
+    note_call,
     option,
     provider_failed,
     up_to_repository,
@@ -179,11 +180,13 @@ class OpenCodeAdapter(BuiltInAdapter):
                 reply.requests += 1
             case {"type": "text", "part": {"text": text}}:
                 reply.text += text
+                reply.news.append(text)
             case {"type": "tool_use", "part": {"tool": tool, "state": state}}:
                 if _REFUSAL.search(str(state.get("error", ""))):
                     reply.refused.append(describe_call(tool, state["input"]))
                 else:
                     reply.may_have_edited |= tool in _WRITING_TOOLS
+                    note_call(reply, tool, state["input"])
             case {"type": "error", "error": error}:
                 _read_error(error, reply)
 

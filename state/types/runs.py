@@ -1,5 +1,6 @@
 """One execution of a flow, as its journal records it."""
 
+import time
 from math import inf
 from typing import Literal
 
@@ -62,7 +63,8 @@ class RunRecord(Struct, frozen=True, kw_only=True):
     note: str = ""  # why it is paused, or has failed
     since: float = 0.0  # of the status
     pid: int = 0
-    seconds: float = 0.0  # spent running, before `since`
+    seconds: float = 0.0  # spent running, before `clock`
+    clock: float = 0.0  # monotonic, so that neither a change of the time nor sleep counts
     wanted: Literal["", "paused", "cancelled"] = ""  # what the user has asked of its process
     edits_in: tuple[str, ...] = ()  # the checkouts that it holds
     query: Query | None = None
@@ -73,6 +75,11 @@ class RunRecord(Struct, frozen=True, kw_only=True):
     @property
     def is_over(self) -> bool:
         return self.status in ("done", "cancelled")
+
+    @property
+    def spent(self) -> float:
+        """Seconds of running."""
+        return self.seconds + (time.monotonic() - self.clock if self.status == "running" else 0)
 
     @property
     def standing(self) -> str:

@@ -22,12 +22,15 @@ class Caller:
         self.sandbox = sandbox
         self.harness = install(name, sandbox, model, **options)
         self.adapter = adapter_for(self.harness.id, None, sandbox.env)
+        self.news = []
         sandbox.commit({"a.txt": "one\n"})
 
     def __call__(self, prompt, timeout=120, cancel=None, **request):
         request = {"directory": str(self.sandbox.project), "env": self.sandbox.env} | request
         request = HeadlessRequest(prompt=prompt, **request)
-        return headless.call(self.adapter, request, timeout=timeout, cancel=cancel)
+        return headless.call(
+            self.adapter, request, timeout=timeout, cancel=cancel, watch=self.news.append
+        )
 
     @property
     def changes(self):
@@ -104,6 +107,8 @@ def test_editing_stays_within_the_checkout_and_the_guard(name, sandbox, model):
     # Codex's own rule is that whatever stays in its sandbox may run.
     assert call.changes == ["a.txt", "allow", *(["other"] if name == "codex" else [])]
     assert not outside.exists()
+    told = "\n".join(call.news)
+    assert "touch allow" in told and told.endswith("\nFixed.")
     assert len(reply.refused) == (4 if name == "codex" else 5)
     assert "touch allow" not in str(reply.refused)
     assert reply.requests == len(model.requests())

@@ -14,7 +14,7 @@ from flows.reviews.lean_format import parse_opinion
 from flows.reviews.ledger import Ledger
 from flows.reviews.quoting import split_patches
 from flows.reviews.verdicts import Mark, Verdict, parse_answers, parse_verdict
-from flows.runs.run import Unreadable
+from flows.team.routing import Unreadable
 from tests.reviews.support import APPROVE, EMPTY_CART, FIX_FIRST, SHIP
 
 WORDS = st.lists(st.sampled_from(["it", "fails", "`a ** b`", "on", "x[0]", "größe"]), min_size=1)

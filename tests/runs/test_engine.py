@@ -2,6 +2,7 @@
 
 import os
 import signal
+import time
 from functools import partial
 
 import pytest
@@ -12,8 +13,7 @@ from flows.attention import ALERTS
 from flows.runs import journal
 from flows.runs.control import answer, drive, halt
 from flows.runs.journal import find_run
-from flows.runs.run import Unreadable
-from flows.team.routing import Question
+from flows.team.routing import Question, Unreadable
 from state.errors import Refused
 from state.types.runs import Decision, Limits, Outcome, Query
 from tests.runs import support
@@ -131,3 +131,28 @@ def test_only_the_oldest_runs_that_are_over_are_forgotten(new_run, monkeypatch):
     over += [drive(new_run(lambda run, _: Outcome("done"))) for _ in range(3)]
     assert journal.runs_of(waiting.project) == [waiting, *over[1:]]
     assert not (folder.exists() or journal.STEPS.all(over[0].id) or ALERTS.find(over[0].id))
+
+
+def test_the_time_limit_counts_running_alone_and_outlasts_a_kill(new_run, monkeypatch):
+    clocks, deaths = {"time": 1e9, "monotonic": 0.0}, [Killed]
+    for name in clocks:
+        monkeypatch.setattr(time, name, partial(clocks.get, name))
+
+    def passes(wall, seconds):
+        clocks.update(time=clocks["time"] + wall, monotonic=clocks["monotonic"] + seconds)
+
+    def flow(run, _):
+        run.step("1", "The clock is put forward", partial(passes, 7200, 40), None)
+        if deaths:
+            raise deaths.pop()
+        run.step("2", "And back", partial(passes, -86400, 30), None)
+        run.step("3", "Past the limit", lambda: None, None)
+        return Outcome("done")
+
+    record = new_run(flow, Limits(minutes=1))
+    with pytest.raises(Killed):
+        drive(record)
+    passes(600, 600)
+    record = drive(record)
+    assert (record.status, record.seconds) == ("paused", 70)
+    assert [step.ended_at - step.began_at for step in journal.shown_steps(record)] == [40, 30]

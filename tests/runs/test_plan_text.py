@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from flows.planning.text import Plan, Ticket, plan_text, read_plan
-from flows.runs.run import Unreadable
+from flows.team.routing import Unreadable
 
 WANTED = Plan("Export", "As CSV.", (Ticket("Rows", "All."), Ticket("Header", "", (1,))))
 TEXT = plan_text(WANTED)

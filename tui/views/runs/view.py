@@ -12,6 +12,7 @@ from textual.containers import Vertical
 from textual.timer import Timer
 
 from flows.runs.journal import mark_run_seen
+from flows.runs.run import SPEAKS
 from state.types.runs import RunRecord
 from state.types.text import money, one_line
 from state.types.workspace import Workspace
@@ -151,7 +152,8 @@ class RunsView(View):
 
     def read(self, _: object = None) -> None:
         if self.display:
-            work = partial(read_runs, self.project, self._wanted)
+            width = self._report.size.width - 1  # the output's, though that may be hidden
+            work = partial(read_runs, self.project, self._wanted, width)
             self.job(work, partial(self._show, self._wanted), group="read")
 
     def _show(self, wanted: str | None, reading: Reading) -> None:
@@ -285,4 +287,8 @@ def _mark(run: RunRecord) -> tuple[str, Style]:
 
 
 def _output_row(line: str) -> list[Segment]:
-    return [Segment(line, MUTED if line.startswith(" ") else PLAIN)]
+    speaker, mark, words = line.partition(SPEAKS)
+    return [
+        Segment(speaker + mark, MUTED if line.startswith(" ") else PLAIN),
+        Segment(words, PLAIN),
+    ]
