@@ -11,7 +11,7 @@ from state.files import read_text, write_atomic
 from state.plans.progress import append_entry
 from state.types.plans import ProgressEntry
 from state.types.project import Project
-from state.types.text import misfit
+from state.types.text import json_mistake
 
 FORM_PREFIX = ".tmp-entry-"
 
@@ -27,15 +27,20 @@ def decode_entry(text: str, source: str) -> ProgressEntry:
     """Keys count in any letter case, and a list can also be given as lines of text."""
     try:
         fields = msgspec.json.decode(text, type=dict[str, object])
-        keyed = {"".join(filter(str.isalpha, key.lower())): value for key, value in fields.items()}
+        keyed = {_plain(key): value for key, value in fields.items()}
         typed = msgspec.convert(keyed, _Typed)
     except (msgspec.MsgspecError, RecursionError) as error:
-        cause = misfit(error)
+        cause = json_mistake(error, text)
         raise WipdeckError(
             f'{source}: {cause}; an entry is {{"slug": "…", "content": "…", "nextSteps": ["…"]}}'
         ) from None
     content = "\n".join(_lines(typed.content))
     return ProgressEntry(typed.slug, content, _lines(typed.next_steps), _lines(typed.completed))
+
+
+def _plain(key: str) -> str:
+    letters = "".join(filter(str.isalpha, key.lower()))
+    return "nextsteps" if letters in ("next", "nextstep") else letters
 
 
 def _lines(value: str | list[str] | None) -> tuple[str, ...]:

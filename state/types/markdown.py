@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 _FENCE = re.compile(r"\s*(`{3,}(?=[^`]*$)|~{3,})(.*)")
-_HEADING = re.compile(r" {0,3}(#{1,6})(?:[ \t]+(.*))?$")
+_HEADING = re.compile(r" {0,3}(#{1,6})(?:[ \t\xa0]+(.*))?$")
 _ITEM = re.compile(r"(?:[-*+]|\d+[.)])[ \t]+")
 _COMMENT = re.compile(r"\s#\s")
 _FIELD = re.compile(r"([\w-]+)[ \t]*:(.*)")

@@ -79,6 +79,16 @@ def excerpt(text: str, most: int) -> str:
     return f"{text[:most]}\n… {extra:,} more characters" if extra > 0 else text
 
 
+def json_mistake(error: Exception, text: str) -> str:
+    """As `misfit`, with a line's number in place of a byte's."""
+
+    def line(byte: re.Match[str]) -> str:
+        before = text.encode()[: int(byte[1])].count(b"\n")
+        return f"(line {before + 1})"
+
+    return re.sub(r"\(byte (\d+)\)", line, misfit(error))
+
+
 def misfit(error: Exception) -> str:
     """What msgspec says of a value, with its place spelled as the user wrote it."""
     return str(error).replace("`$.", "`")

@@ -7,9 +7,18 @@ from state.types.tasks import APPROVED, CHANGES_NEEDED, Checkboxes, NewTask
 
 _BULLET = r"(?:[-*+]|\d{1,9}[.)])[ \t]+"
 _CHECKBOX = re.compile(rf"[ \t>]*{_BULLET}\[([ xX])\](?!\S)")
-_OUTCOME_LABEL = re.compile(r"[#*_\s\d.-]*(?:final |review )?(?:outcome|verdict)[*_ ]*(?::|$)")
+_OUTCOME_LABEL = re.compile(r"[\W\d_]*(?:final |review )?(?:outcome|verdict)[*_ ]*(?::|$)")
+# What a reader of the rendered file would not take as said: comments, struck text, unticked boxes.
+_UNSAID = re.compile(r"<!--(?:(?!<!--).)*?-->|~~[^~\n]+~~|\[ \][^\[\n]*|\[x\]", re.DOTALL)
 _APPROVED = re.compile(r"approved?\b")
-_CHANGES = re.compile(r"changes? (?:needed|requested|required)|needs changes|not approved|rejected")
+_CONDITION = re.compile(
+    r"\b(?:if|once|after|pending|provided|subject to|conditional\w*|with changes)\b|\?"
+)
+_CHANGES = re.compile(
+    r"changes? (?:(?:is|are) )?(?:needed|requested|required)|(?:needs|requests?) changes"
+    r"|not (?:yet )?approved|rejected"
+)
+_NO_CHANGES = re.compile(r"\bno (?:\w+ ){0,2}changes?")
 _COMMIT_HEADER = re.compile(r"[a-z]+(?:\([^()\n]*\))?!?: \S")
 
 
@@ -33,11 +42,11 @@ def review_outcome(text: str) -> str:
     """What the front matter and the Outcome section say, or nothing unless they agree."""
     verdicts: set[str] = set()
     expected = False
-    for line in _prose(text.lower()):
+    for line in _UNSAID.sub("", "\n".join(_prose(text.lower()))).split("\n"):
         label = _OUTCOME_LABEL.match(line)
-        statement = " ".join(re.findall(r"[a-z]+|[|/]", line[label.end() if label else 0 :]))
+        statement = " ".join(re.findall(r"[a-z]+|[|/?]", line[label.end() if label else 0 :]))
         if statement and (label or expected):
-            verdicts |= _verdicts(statement)
+            verdicts |= _verdicts(statement.removeprefix("status "))
         expected = not statement and (expected or label is not None)
     return verdicts.pop() if len(verdicts) == 1 else ""
 
@@ -56,8 +65,9 @@ def commit_message(text: str, task_id: str) -> str:
 def _verdicts(statement: str) -> set[str]:
     if _APPROVED.match(statement):
         # Both are named where a template was left unfilled.
-        both = _CHANGES.search(statement.replace("no changes", ""))
-        return {APPROVED, CHANGES_NEEDED} if both else {APPROVED}
+        if _CHANGES.search(_NO_CHANGES.sub("", statement)):
+            return {APPROVED, CHANGES_NEEDED}
+        return set() if _CONDITION.search(statement) else {APPROVED}
     return {CHANGES_NEEDED} if _CHANGES.match(statement) else set()
 
 

@@ -12,6 +12,7 @@ from state.errors import WipdeckError
 from state.files import SETTLED_SECONDS, read_text
 from state.types.project import Project
 from state.types.tasks import Artefact, Override, Task
+from state.types.text import json_mistake
 from state.wip.folders import (
     ACTIVE,
     DESCRIPTION,
@@ -96,11 +97,12 @@ def active_id(project: Project) -> str:
 def read_record(path: Path) -> Record:
     """A `task.json` with every key that it has, known or not."""
     try:
-        record = msgspec.json.decode(read_text(path))
+        record = msgspec.json.decode(text := read_text(path))
     except OSError as error:
         raise WipdeckError(f"cannot read {RECORD}: {error.strerror}") from None
     except (msgspec.DecodeError, RecursionError) as error:
-        raise WipdeckError(f"{RECORD} does not parse ({error}); repair it") from None
+        cause = json_mistake(error, text)
+        raise WipdeckError(f"{RECORD} does not parse: {cause}; repair it") from None
     if not isinstance(record, dict):
         raise WipdeckError(f"{RECORD} is not a JSON object; repair it")
     for key, shape in CONTAINERS.items():

@@ -1,6 +1,7 @@
 import json
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date, datetime
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -179,3 +180,12 @@ def test_appends_keep_every_typed_line_and_every_entry(typed, contents, steps):
     assert [each.title for each in logged_entries(text)] == [f"t{n}" for n in range(len(contents))]
     remaining = iter(text.split("\n"))
     assert all(line in remaining for line in typed if line not in ("", "## Next Steps"))
+
+
+def test_slips_of_the_hand_lose_nothing_or_name_their_line(sandbox):
+    entry = '{"slug": "Café", "content": "Done.",\n"next_step": ["Ship it"]%s}'
+    assert "(line 2)" in sandbox.run("progress", "append", stdin=entry % ",", code=2).stderr
+    log = Path(sandbox.json("progress", "append", stdin=entry % "")["path"])
+    assert "- Ship it" in log.read_text()
+    log.write_text(log.read_text().replace("## ", "##\xa0"))  # Option still held, on a Mac
+    assert sandbox.json("progress", "list")[0]["entries"][0]["title"] == "Café"
