@@ -21,6 +21,7 @@ from state.files import locked
 from state.git.checkout import Checkout, GitError
 from state.git.facts import current_branch
 from state.git.history import recent_commits
+from state.git.objects import index_info
 from state.git.patches import Differ, patch_text
 from state.git.snapshots import read_working, staged_changes, work_only
 from state.git.status import read_status
@@ -220,11 +221,20 @@ def _run_commit(plan: CommitPlan, message: str, may_prompt: bool) -> None:
             raise WipdeckError("commit.gitbutler needs {message} in one of its words")
         checkout.run([word.replace("{message}", message) for word in words], may_prompt=may_prompt)
         return
+    before = {}
     if plan.everything:
         working = read_working(checkout)
+        before = {path: each.index for path, each in working.statuses.items()}
         wanted = {path: each.head for path, each in working.statuses.items()}
         wanted |= {each.path: each.new for each in plan.changes}
         write_index(checkout, wanted, {path: working.files.get(path) for path in wanted})
     # `whitespace` keeps lines that start with #, whatever commit.cleanup says.
     command = ["git", "commit", "--quiet", "--cleanup=whitespace", "--file=-"]
-    checkout.run(command, stdin=os.fsencode(message), may_prompt=may_prompt)
+    try:
+        checkout.run(command, stdin=os.fsencode(message), may_prompt=may_prompt)
+    except (GitError, KeyboardInterrupt):
+        if before and checkout.resolve("HEAD") == plan.head:  # as `git commit -a` leaves it
+            checkout.change(
+                "update-index", "-z", "--index-info", stdin=index_info(checkout, before)
+            )
+        raise

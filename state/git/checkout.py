@@ -122,7 +122,8 @@ class Checkout:
     def resolve(self, revision: str) -> str | None:
         """The commit that `revision` names, if there is one."""
         words = ("rev-parse", "--quiet", "--verify", "--end-of-options", f"{revision}^{{commit}}")
-        return self.text(*words, allowed=(0, 1)) or None
+        found = self.text(*words, allowed=(0, 1))
+        return found if found.isalnum() else None  # a range gives two ids, and `^REV` a sign
 
     def _spawn(
         self, command: list[str], stdin: bytes, env: Mapping[str, str], may_prompt: bool = False

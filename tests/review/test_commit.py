@@ -122,6 +122,17 @@ def test_each_round_of_a_task_is_offered_its_own_draft_once(sandbox, models):
         assert sandbox.json("commit", "--all", "--yes")["message"] == message
 
 
+def test_a_failed_commit_of_everything_leaves_what_was_staged(sandbox, models):
+    install(sandbox, sandbox.project / ".git/hooks/pre-commit", "exit 1")
+    before = sandbox.git("ls-files", "--stage")
+    sandbox.run("commit", "--all", "-m", "All", code=1)
+    assert sandbox.git("ls-files", "--stage") == before
+
+
+def test_a_range_is_no_commit(sandbox, models):
+    assert "no commit is named" in sandbox.run("diff", "--commit", "HEAD..HEAD", code=2).stderr
+
+
 def test_gitbutler_repositories_use_their_own_command(sandbox, models):
     sandbox.git("checkout", "-qb", "gitbutler/workspace")
     assert "but was not found" in sandbox.run("commit", "-m", "Text", code=2).stderr
