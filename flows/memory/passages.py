@@ -61,6 +61,8 @@ def file_passages(source: str, path: Path, text: str, *, items: bool = False) ->
     is_log = path.name.endswith("-progress.md")
     if is_log or {*stems(top)} <= {*stems(name)}:
         top = ""
+    elif source == "tasks" and {*stems(path.parent.name)} <= {*stems(top)}:
+        name = ""
     for line, under, piece in pieces(text, items=items):
         if not (is_log and is_summary(piece)):
             title = ": ".join(filter(None, dict.fromkeys([name, top, under])))

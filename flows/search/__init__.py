@@ -134,9 +134,8 @@ def _folders(
         found |= index.execute("SELECT name, source FROM origins WHERE source != 'sessions'")
         found |= {str(each): "plans" for each in data_dir().glob("plans/*/")}
         places = index.execute("SELECT DISTINCT place FROM documents WHERE place != ''")
-        found |= {folder: "tasks" for (place,) in places if (folder := _tasks_folder(place))}
-    if folder := _tasks_folder(project.key):
-        found[folder] = "tasks"
+        found |= {folder: "tasks" for (place,) in places for folder in _task_folders(place)}
+    found |= dict.fromkeys(_task_folders(project.key), "tasks")
     try:
         found[str(plans_dir(project))] = "plans"
     except WipdeckError as error:
@@ -144,8 +143,7 @@ def _folders(
     return [Files(source, folder) for folder, source in found.items()]
 
 
-def _tasks_folder(root: str) -> str | None:
-    """None if there is none, or if a link takes it outside the project."""
-    folder = os.path.join(root, ".wip/tasks")
-    inside = os.path.isdir(folder) and os.path.realpath(folder).startswith(os.path.join(root, ""))
-    return folder if inside else None
+def _task_folders(root: str) -> list[str]:
+    """Of open and archived tasks, unless a link takes them outside the project."""
+    folders = filter(os.path.isdir, (os.path.join(root, ".wip", n) for n in ("tasks", "archive")))
+    return [each for each in folders if os.path.realpath(each).startswith(os.path.join(root, ""))]

@@ -71,6 +71,8 @@ def test_a_passage_is_found_by_its_task_or_its_documents_title(sandbox):
     sandbox.write(".wip/tasks/upload-photos/plan_0.md", "# Plan\n\nStraight to S3.")
     assert texts("which email provider?") == ["Postmark it is."]
     assert "Straight to S3." in texts("how are photos uploaded?")
+    sandbox.run("task", "archive", "upload-photos")
+    assert "Straight to S3." in texts("how are photos uploaded?")
 
 
 def test_a_word_beats_its_synonym_and_a_longer_word(sandbox):
