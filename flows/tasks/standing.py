@@ -43,7 +43,12 @@ def staleness_of(standing: Standing) -> Staleness:
     """Apart from the rest, since it has git look at the whole checkout."""
     seen = [each.tree if each else "" for each in (standing.checks, standing.task.approval)]
     now = tree_of(standing.directory) if any(seen) else ""
-    return Staleness(*(bool(tree) and tree != now for tree in seen))
+    checks, approval = (bool(tree) and tree != now for tree in seen)
+    if approval and standing.task.documented_at:  # the readme step is meant to follow the approval
+        from state.git.facts import same_but_for_readme
+
+        approval = not same_but_for_readme(seen[1], now)
+    return Staleness(checks, approval)
 
 
 def cost_of(standing: Standing) -> Totals:

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -12,6 +13,8 @@ from state.project import find_project
 from state.types.project import Project
 
 MAX_LISTED_COMMITS = 200
+
+_README = re.compile(r"\treadme(?:\.(?:md|markdown|rst|txt|adoc))?$", re.IGNORECASE)
 
 
 def checkout_at(directory: str | Path) -> Checkout | None:
@@ -103,4 +106,12 @@ def fingerprint(directory: str | Path) -> str | None:
     if (checkout.path / ".gitmodules").exists():
         busy = [path for path, status in read_status(checkout).items() if status.busy_submodule]
         parts += [fingerprint(checkout.path / path) or "" for path in busy]
-    return hashlib.sha256(os.fsencode("\0".join(parts))).hexdigest()
+    code = [part for part in parts if not _README.search(part)]
+    return "-".join(
+        hashlib.sha256(os.fsencode("\0".join(e))).hexdigest()[:32] for e in (code, parts)
+    )
+
+
+def same_but_for_readme(one: str, other: str) -> bool:
+    """Of two fingerprints."""
+    return one.partition("-")[0] == other.partition("-")[0]

@@ -65,7 +65,11 @@ def find_task(project: Project, task_id: str) -> Task | None:
 def existing_task(project: Project, task_id: str) -> Task:
     if task := find_task(project, task_id):
         return task
-    raise WipdeckError(f"there is no task '{task_id}'; see `wipdeck task list`")
+    from difflib import get_close_matches
+
+    close = get_close_matches(task_id.lower(), task_ids(project), 1)
+    hint = f"did you mean `{close[0]}`?" if close else "see `wipdeck task list`"
+    raise WipdeckError(f"there is no task '{task_id}'; {hint}")
 
 
 def read_task(project: Project, task_id: str | None = None) -> Task:

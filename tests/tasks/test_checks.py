@@ -60,6 +60,12 @@ def test_checks_and_approval_go_stale_with_the_code_but_not_with_a_commit(sandbo
     assert "stale: the code has changed" in sandbox.run("task", "show", "export").stdout
     added.unlink()
     assert staleness() == Staleness(False, False)
+    sandbox.write("README.md", "# Shop")
+    assert staleness() == Staleness(True, True)
+    workflow_update(find_project(), '{"readme_updated": true}', "export")
+    assert staleness() == Staleness(True, False)
+    sandbox.write("readme.py", "code")
+    assert staleness() == Staleness(True, True)
 
 
 def test_an_untrusted_projects_checks_do_not_run(sandbox):

@@ -99,7 +99,7 @@ def test_a_task_passes_through_every_harness(sandbox, model):
         None,
         f"{message}\n\nTask: {TASK}",
     )
-    assert task["approval"]["stale"] is True
+    assert task["approval"]["stale"] is False
     assert len(task["sessions"]) == 4
     assert task["cost"] > 0
     assert [each["outcome"] for each in record["reviews"]] == ["changes-needed", "approved"]

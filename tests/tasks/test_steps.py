@@ -20,8 +20,6 @@ from tests.support.waiting import wait_until
 from tests.tasks.support import record_of, write_task
 from wipdeck.demo.project import install_stand_in
 
-TODAY = date.today().isoformat()
-
 
 @pytest.fixture
 def project(sandbox):
@@ -46,7 +44,7 @@ def enter(project, monkeypatch):
 
 def test_a_step_is_recorded_only_once_its_file_exists(sandbox, project, enter):
     write_task(sandbox, "export")
-    member, name = enter("one", "export"), f"research_{TODAY}_0.md"
+    member, name = enter("one", "export"), f"research_{date.today()}_0.md"
     prompt = step_here(project, "research", "look at the tests")
     assert f"{project.root}/.wip/tasks/export/{name}" in prompt
     assert "Export orders." in prompt
@@ -186,7 +184,7 @@ def test_steps_go_to_one_subtask_and_an_override_is_recorded(sandbox, project):
     sandbox.run("task", "new", "Dark mode")
     assert sandbox.json("task", "run", "research")["pane"] == "dark-mode"
     wait_until(lambda: sandbox.run("task", "gate", "plan", code=None).returncode == 0)
-    assert (sandbox.project / f".wip/tasks/dark-mode/research_{TODAY}_0.md").exists()
+    assert (sandbox.project / f".wip/tasks/dark-mode/research_{date.today()}_0.md").exists()
     sandbox.run("pane", "wait", "dark-mode", "--until", "idle")
 
     sent = sandbox.json("task", "run", "execute", "--override", "too small to plan")

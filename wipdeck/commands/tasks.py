@@ -89,7 +89,8 @@ def show(call: Call) -> Result:
         "files": standing.files,
     }
     lines = [
-        [label, "".join(span.text for span in row)] for label, row in facts(standing, stale, cost)
+        [label, "".join(span.text for span in row).replace("  ", " · ")]
+        for label, row in facts(standing, stale, cost)
     ]
     lines += [[f"{step} gate", gate.reason or "open"] for step, gate in standing.gates.items()]
     lines += [["file", str(path)] for path in standing.files]
