@@ -28,7 +28,7 @@ from state.types.sessions import SessionNode
 from state.types.workspace import Message, Seat, Workspace
 from tui.jobs import keep_watching
 from tui.layout import LAYOUTS
-from tui.memory import share_one_heap, start_collecting
+from tui.memory import keep_heap_small, start_collecting
 from tui.terminal.link import HostLost
 from tui.views import VIEWS
 
@@ -81,7 +81,7 @@ class Live:
     def _settle(self) -> None:
         shell, self._settled = self._shell, True
         start_collecting()
-        share_one_heap()
+        keep_heap_small()
         self.save_layout()
         keep_watching(shell, self._folders, self._files_changed, self._stop)
         self._stores_changed(seat.member.id for seat in shell.workspace.seats)

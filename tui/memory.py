@@ -1,7 +1,7 @@
 """What keeps a workspace that stays open for weeks near the size that it starts with."""
 
 import gc
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from rich.segment import Segment
 from textual.css.scalar import Scalar
@@ -11,6 +11,7 @@ from textual.strip import Strip
 # Closed dialogs and most drawn rows are cycles, which stay until the collector comes.
 GC_THRESHOLDS = (10_000, 3, 2)
 CACHE_ENTRIES = 512
+_OLDEST = 2
 _M_ARENA_MAX = -8
 
 
@@ -30,9 +31,15 @@ def start_collecting() -> None:
     gc.enable()
 
 
-def share_one_heap() -> None:
-    """glibc gives threads up to eight heaps a core, and each stays as big as its biggest job."""
+@cache
+def keep_heap_small() -> None:
+    """glibc gives threads up to eight heaps a core, and each stays as big as it ever was."""
     import ctypes
 
-    if set_option := getattr(ctypes.CDLL(None), "mallopt", None):
-        set_option(_M_ARENA_MAX, 1)
+    def trim(phase: str, collection: dict[str, int]) -> None:
+        if phase == "stop" and collection["generation"] == _OLDEST:
+            libc.malloc_trim(0)
+
+    if hasattr(libc := ctypes.PyDLL(None), "malloc_trim"):
+        libc.mallopt(_M_ARENA_MAX, 1)
+        gc.callbacks.append(trim)

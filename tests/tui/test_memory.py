@@ -35,8 +35,8 @@ print(left() is None)
 """
 THREADS_AT_ONCE = """
 import ctypes, threading
-from tui.memory import share_one_heap
-share_one_heap()
+from tui.memory import keep_heap_small
+keep_heap_small()
 together = threading.Barrier(4)
 threads = [threading.Thread(target=lambda: (bytearray(9000), together.wait())) for _ in range(4)]
 for thread in threads:
@@ -45,6 +45,20 @@ for thread in threads:
     thread.join()
 ctypes.CDLL(None).malloc_stats()
 """
+FREED_PAGES = """
+import gc
+from tui.memory import keep_heap_small
+def pages():
+    return int(open("/proc/self/statm").read().split()[1])
+keep_heap_small()
+start = pages()
+rows = [b"x" * (20_000 + number) for number in range(2000)]
+full = pages()
+del rows[:-1]  # the last holds the top of the heap
+gc.collect()
+print((pages() - start) / (full - start))
+"""
+on_glibc = pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="tunes glibc's allocator")
 
 
 def in_a_new_process(code):
@@ -55,7 +69,12 @@ def test_garbage_that_had_grown_old_is_collected_soon():
     assert in_a_new_process(OLD_GARBAGE).stdout == "True\n"
 
 
-@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="other allocators have no arenas")
+@on_glibc
+def test_freed_memory_goes_back_to_the_system():
+    assert float(in_a_new_process(FREED_PAGES).stdout) < 0.5
+
+
+@on_glibc
 def test_threads_share_one_heap():
     assert in_a_new_process(THREADS_AT_ONCE).stderr.count("Arena ") == 1
 
