@@ -1,11 +1,13 @@
 """Fifty panes, ten of them flooding, under a workspace that gets random keys and sizes."""
 
+import resource
 import shutil
 import string
 import sys
 import time
 from pathlib import Path
 from random import Random
+from statistics import median
 
 from flows.members import open_members
 from state.project import find_project
@@ -16,8 +18,9 @@ from tests.support.terminal import ESCAPE, PREFIX, Terminal
 
 MINUTES = 30
 FLOODS, AGENTS, CATS = 10, 5, 35
-SAMPLE_EVERY_S = 60
-ALLOWED_GROWTH = 1.15  # over the last third of the run
+SAMPLES_A_MINUTE = 12
+ALLOWED_GROWTH = 1.03  # from the median of the run's middle third to that of its last
+# 1,000 lines a second, and for the same ten seconds of each minute as many as the host takes.
 FLOOD = r"""
 import itertools, os, time, tty
 tty.setraw(0)
@@ -25,7 +28,7 @@ for first in itertools.count(step=100):
     numbers = range(first, first + 100)
     rows = (f"\033[3{n % 7}m{n} 漢字 {n * 7919:x} {'flood ' * (n % 20)}\r\n" for n in numbers)
     os.write(1, "".join(rows).encode())
-    time.sleep(0.1)
+    time.sleep(0.1 * (time.time() % 60 > 10))
 """
 SPECIAL_KEYS = ["\r", "\t", "\x7f", " ", "\x1b[Z", "\x1b[5~", "\x1b[6~", "\x1b[I", "\x1b[O"]
 SPECIAL_KEYS += [f"\x1b[{letter}" for letter in "ABCDHF"] + list("\x03\x04\x07\x13\x15\né漢🙂")
@@ -40,30 +43,46 @@ def run(trial: Trial) -> None:
     _top_up(trial)
     host, keeper = sandbox.host_pid(), trial.keeper_pid()
     ui = _open(sandbox)
-    samples = []
-    start = time.monotonic()
-    while len(samples) < (trial.size or MINUTES):
+    samples: list[dict[str, float]] = []
+    sampled_at = time.monotonic()
+    while len(samples) < (trial.size or MINUTES) * SAMPLES_A_MINUTE:
         if ui.process.poll() is not None:
             if ui.process.returncode:
                 trial.fault(f"the workspace ended with {ui.process.returncode}:\n{ui.text}")
+                return
             trial.counts["workspaces reopened"] += 1
             ui.close()
             ui = _open(sandbox)
+            samples.clear()  # a fresh workspace would hide the growth of the last
         _act(trial, ui)
         time.sleep(trial.random.uniform(0.02, 0.2))
         ui.output.clear()
-        if time.monotonic() - start > (len(samples) + 1) * SAMPLE_EVERY_S:
+        if time.monotonic() - sampled_at > 60 / SAMPLES_A_MINUTE:
+            sampled_at += 60 / SAMPLES_A_MINUTE
             pids = {"workspace": ui.process.pid, "host": host, "keeper": keeper}
             samples.append({name: _megabytes(pid) for name, pid in pids.items()})
-            print(f"minute {len(samples)}, MB: {samples[-1]}", flush=True)
-            trial.check_logs()
-            _check_alive(trial, ui)
-            _top_up(trial)
+            minute, part = divmod(len(samples), SAMPLES_A_MINUTE)
+            if not part:
+                print(f"minute {minute}, MB: {_medians(samples[-SAMPLES_A_MINUTE:])}", flush=True)
+                trial.check_logs()
+                _check_alive(trial, ui)
+                _top_up(trial)
     if (sandbox.host_pid(), trial.keeper_pid()) != (host, keeper):
         trial.fault("the host or the keeper did not last")
-    for name, last in samples[-1].items():
-        if last > ALLOWED_GROWTH * max(each[name] for each in samples[: len(samples) * 2 // 3 + 1]):
+    _check_level(trial, samples)
+
+
+def _check_level(trial: Trial, samples: list[dict[str, float]]) -> None:
+    third = len(samples) // 3
+    middle, last = _medians(samples[third:-third]), _medians(samples[-third:])
+    print(f"middle third, MB: {middle}\nlast third, MB: {last}")
+    for name in last:
+        if last[name] > ALLOWED_GROWTH * middle[name]:
             trial.fault(f"the memory of the {name} still grows")
+
+
+def _medians(samples: list[dict[str, float]]) -> dict[str, float]:
+    return {name: round(median(each[name] for each in samples), 1) for name in samples[0]}
 
 
 def _open(sandbox: Sandbox) -> Terminal:
@@ -132,6 +151,8 @@ def _check_alive(trial: Trial, ui: Terminal) -> None:
     trial.fault(f"the workspace does not answer:\n{ui.text}")
 
 
-def _megabytes(pid: int | None) -> int:
+def _megabytes(pid: int | None) -> float:
     statm = Path(f"/proc/{pid}/statm")
-    return int(statm.read_text().split()[1]) * 4096 >> 20 if statm.exists() else 0
+    return (
+        int(statm.read_text().split()[1]) * resource.getpagesize() / 2**20 if statm.exists() else 0
+    )
