@@ -18,6 +18,7 @@ from state.errors import Refused, WipdeckError
 from state.git.checkout import Checkout, GitError
 from state.pulls.github import linked_issues, view_pull
 from state.pulls.remote import check_pushable, fetch_branch, push_remote, remote_for, repository_of
+from state.pulls.standing import own_login
 from state.types.markdown import block_quote
 from state.types.project import Project
 from state.types.pulls import Pull
@@ -63,11 +64,13 @@ def see_through(
         try:
             said = answer(shop, key, pull, way.remote, news)
         except Stopped as stop:
-            return verdict(pull, news, *notes, "A fix was not pushed.", stop.outcome.summary)
+            why = stop.outcome.summary
+            where = shop.whereabouts * (shop.whereabouts not in why)
+            return verdict(pull, news, *notes, "A fix was not pushed.", why, where)
         is_pushed = bool(said) and shop.head != head
         replaced = head if is_pushed else ""
         if is_pushed:
-            notes.append(f"The fixer pushed {shop.head[:7]}, which no model has reviewed.")
+            notes.append(f"The fixer pushed {shop.head[:7]}, after a review.")
         elif said and news.failures:
             notes.append(f"The fixer changed nothing, and says:\n\n{block_quote(said)}")
     return verdict(pull, news, *notes, shop.whereabouts if shop else "")
@@ -98,9 +101,10 @@ def _way_to(project: Project, pull: Pull) -> Way:
 
 def _own_fork(checkout: Checkout, pull: Pull) -> str:
     """Anybody else's holds code that the user's checks must not run."""
-    remote = push_remote(checkout)
-    if remote and "" != repository_of(checkout, remote).lower() == pull.head_repository.lower():
-        return remote
+    fork, remote = pull.head_repository.lower(), push_remote(checkout)
+    is_pushed_to = fork and remote and repository_of(checkout, remote).lower() == fork
+    if is_pushed_to or fork.partition("/")[0] == own_login(checkout.project, pull).lower():
+        return remote_for(checkout, pull.head_repository, or_folder=False)
     raise Refused("its branch is in somebody else's fork")
 
 
@@ -126,7 +130,8 @@ def precheck(project: Project, request: Request) -> None:
 
 
 FLOW = Flow(
-    "Watch a pull request. Has a fixer mend failed checks and comments, then pushes and replies.",
+    "Watch a pull request. Has a fixer mend failed checks and comments. Runs your checks, has each "
+    "fix reviewed, then pushes and replies.",
     Request,
     babysit,
     precheck,

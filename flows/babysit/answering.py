@@ -2,11 +2,12 @@
 
 import re
 from functools import partial
-from itertools import count
 from typing import NamedTuple
 
 from flows.babysit.watching import HEARD, Heard, News, failure_key
 from flows.prompts import render_prompt
+from flows.reviews.rounds import review_loop
+from flows.reviews.subject import Source, Subject
 from flows.runs.checking import check
 from flows.runs.checkouts import snapshot, snapshot_now
 from flows.runs.run import Run
@@ -41,14 +42,17 @@ def answer(shop: Workshop, key: str, pull: Pull, remote: str, news: News) -> str
     shop.head = run.step(f"{key}/sync", "", partial(_sync, shop, pull, remote), str)
     if shop.head != head:
         return ""
-    prompt = run.step(f"{key}/news", "", partial(_prompt, run, pull, news), str)
+    tree = snapshot(run, f"{key}/before", shop.directory).tree
+    asked = run.step(f"{key}/news", "", partial(_asked, run, pull, news), str)
+    prompt = render_prompt(run.project, "babysit-fix", news=asked)
     read = partial(_replies_in, len(threads))
     replies, shop.last = run.ask_and_read(f"{key}/fix", "Fix", shop.question(prompt), read)
     said = shop.last.reply or "Nothing."
-    if snapshot(run, f"{key}/any", shop.directory).files:
-        _commit_when_green(shop, key)
-        if not run.step(f"{key}/push", "Push", partial(_push, shop, pull, remote, head), bool):
-            return ""
+    if snapshot(run, f"{key}/any", shop.directory).tree != tree:
+        _commit_when_approved(shop, key, asked)
+    push_it = partial(_push, shop, pull, remote, head)
+    if shop.head != head and not run.step(f"{key}/push", "Push", push_it, bool):
+        return ""
     commit = shop.head if shop.head != head else ""
     for number, (thread, reply) in enumerate(zip(threads, replies, strict=True), 1):
         _post(run, f"{key}/reply/{number}", pull, thread, reply, commit)
@@ -70,7 +74,7 @@ def _sync(shop: Workshop, pull: Pull, remote: str) -> str:
     return there
 
 
-def _prompt(run: Run, pull: Pull, news: News) -> str:
+def _asked(run: Run, pull: Pull, news: News) -> str:
     parts = [
         f'<failure check="{one_line(each.name)}">\n'
         f"{quoted(_failing_part(log_of(run.project, pull, each)))}\n</failure>"
@@ -82,7 +86,7 @@ def _prompt(run: Run, pull: Pull, news: News) -> str:
         parts.append(
             f'<comment id="C{number}" on="{place}">\n{quoted(printable(said))}\n</comment>'
         )
-    return render_prompt(run.project, "babysit-fix", news="\n\n".join(parts))
+    return "\n\n".join(parts)
 
 
 def _failing_part(log: str) -> str:
@@ -102,16 +106,32 @@ def _replies_in(wanted: int, answer: Answer) -> list[Reply]:
     return [found[number] for number in range(1, wanted + 1)]
 
 
-def _commit_when_green(shop: Workshop, key: str) -> None:
-    """With no checks set, CI is the judge."""
-    for attempt in count(1):
-        checked = check(shop.run, f"{key}/{attempt}/check", shop.directory)
+def _commit_when_approved(shop: Workshop, key: str, asked: str) -> None:
+    """Only files that have passed both the checks, if any are set, and a review."""
+    intent = (
+        Source("the failed checks and comments, which this change is to answer", asked),
+        Source("the pull request's request, which its earlier commits are for", shop.intent),
+    )
+    approved = ""
+    for attempt in range(1, 2 * MOST_ATTEMPTS + 1):
+        step = f"{key}/{attempt}"
+        checked = check(shop.run, f"{step}/check", shop.directory)
         if checked.failed:
-            shop.mend(f"{key}/{attempt}/mend", attempt, checked)
-        elif shop.commit(f"{key}/{attempt}/commit", checked.snapshot):
+            shop.mend(f"{step}/mend", attempt, checked)
+            continue
+        if checked.snapshot.tree != approved:
+            subject = Subject(
+                directory=shop.directory, base=shop.head, intent=intent, author=shop.author
+            )
+            reviewed = review_loop(shop.run, f"{step}/review", subject, checked=checked)
+            if reviewed.name == "empty":
+                return
+            if not reviewed.approved:
+                raise Stopped("not approved", reviewed.report)
+            approved = reviewed.snapshot.tree
+        if checked.snapshot.tree == approved and shop.commit(f"{step}/commit", checked.snapshot):
             return
-        elif attempt >= MOST_ATTEMPTS:
-            raise Stopped("stuck", "The files change at each commit; see your git hooks.")
+    raise Stopped("stuck", "The files keep changing after their review; see your git hooks.")
 
 
 def _push(shop: Workshop, pull: Pull, remote: str, old: str) -> bool:

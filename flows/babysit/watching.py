@@ -2,6 +2,7 @@
 
 import time
 from functools import cache, partial
+from itertools import chain
 from typing import Annotated
 
 from msgspec import Meta, Struct
@@ -115,19 +116,21 @@ class Watcher:
             if each.name not in inherited and failure_key(standing.head, each) not in heard
         ]
         loose = (each for each in standing.remarks if each.made_at > since)
+        said = chain(standing.remarks, *(each.remarks for each in standing.threads))
+        writers = {each.author for each in said if each.may_write}
         threads, ignored = [], 0
         for thread in (*standing.threads, *(Thread(id="", place="", remarks=(r,)) for r in loose)):
-            kept = tuple(each for each in thread.remarks if each.key or self._counts(each))
+            kept = tuple(each for each in thread.remarks if each.key or self._counts(each, writers))
             ignored += len(thread.remarks) - len(kept)
             if any(not each.key and each.id not in heard for each in kept):
                 threads.append(Thread(id=thread.id, place=thread.place, remarks=kept))
         return News(standing, since, tuple(failures), tuple(threads), tuple(inherited), ignored)
 
-    def _counts(self, remark: Remark) -> bool:
+    def _counts(self, remark: Remark, writers: set[str]) -> bool:
         named = self.settings.bots if remark.is_bot else self.settings.people
         if _login(remark.author) in map(_login, named):
             return True
-        return not remark.is_bot and self._may_write(remark.author)
+        return not remark.is_bot and (remark.author in writers or self._may_write(remark.author))
 
 
 def _login(name: str) -> str:

@@ -82,13 +82,15 @@ def review(run: Run, request: Request) -> Outcome:
     return Outcome(reviewed.name, reviewed.report, reviewed.approved)
 
 
-def review_loop(run: Run, key: str, subject: Subject, rounds: int | None = None) -> Reviewed:
-    """The author's fixes are left uncommitted."""
+def review_loop(
+    run: Run, key: str, subject: Subject, rounds: int | None = None, checked: Checked | None = None
+) -> Reviewed:
+    """The author's fixes are left uncommitted. `checked` spares a second run on the same files."""
     seen, first = whole_change(run, key, subject)
     if not first.paths:
         return Reviewed(name="empty", snapshot=seen, report=NO_CHANGE)
     run.hold_checkout(subject.directory)
-    reviewer = Reviewer(run, subject)
+    reviewer = Reviewer(run, subject, checked if checked and checked.snapshot == seen else None)
     ending = _rounds(run, key, subject, reviewer, rounds)
     reviewed = reviewer.conclude(ending, first)
     record_verdict(
@@ -130,8 +132,8 @@ def _rounds(
 class Reviewer:
     """One model throughout, in a fresh call each round, so that it sees only what it is shown."""
 
-    def __init__(self, run: Run, subject: Subject) -> None:
-        self._run, self._subject = run, subject
+    def __init__(self, run: Run, subject: Subject, checked: Checked | None) -> None:
+        self._run, self._subject, self._checked_before = run, subject, checked
         self.ledger = Ledger()
         self._answers: list[Answer] = []
         self._notes: list[str] = []
@@ -140,7 +142,8 @@ class Reviewer:
         """None if the author has taken the whole change back."""
         run, subject = self._run, self._subject
         before = self.seen.tree if self._answers else ""
-        self._checked = check(run, f"{key}/check", subject.directory)
+        known = None if before else self._checked_before
+        self._checked = known or check(run, f"{key}/check", subject.directory)
         self.seen: Snapshot = self._checked.snapshot
         self._whole = shown = self._diff(f"{key}/whole", subject.base)
         if not self._whole.paths:

@@ -4,6 +4,7 @@ import re
 from functools import partial
 
 from flows.prompts import render_prompt
+from flows.reviews.subject import Author
 from flows.runs.checking import Checked
 from flows.runs.checkouts import Place, Snapshot
 from flows.runs.committing import commit_exactly
@@ -32,6 +33,13 @@ class Workshop:
     @property
     def whereabouts(self) -> str:
         return f"The work is on `{self.place.branch}`, in {self.directory}."
+
+    @property
+    def author(self) -> Author:
+        """The fixer, for a review of its work."""
+        assert self.last
+        model = self.last.model
+        return Author(family=model.family, model=model.name, session=self.last.session_id)
 
     def question(self, prompt: str) -> Question:
         """Every turn quotes the intent, so that the fixer never works from its own summary."""

@@ -10,7 +10,7 @@ from flows.babysit.watching import Settings
 from flows.reviews.council import council_on, recorded_table
 from flows.reviews.lean import lean_review
 from flows.reviews.rounds import review_loop
-from flows.reviews.subject import Author, Source, Subject
+from flows.reviews.subject import Source, Subject
 from flows.runs import Flow
 from flows.runs.checkouts import clean_checkout
 from flows.runs.run import Run
@@ -84,13 +84,11 @@ def _review(
     """The lean review comes last, since every round may add code. None if the files moved on."""
     run = shop.run
     build.settle(f"{key}/build")
-    assert shop.last
-    model = shop.last.model
     subject = Subject(
         directory=shop.directory,
         base=build.base,
         intent=(Source(ticket.name, ticket.text),),
-        author=Author(family=model.family, model=model.name, session=shop.last.session_id),
+        author=shop.author,
         task=ticket.task,
     )
     loop = review_loop(run, f"{key}/review", subject)

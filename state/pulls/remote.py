@@ -18,18 +18,23 @@ def push_remote(checkout: Checkout) -> str | None:
 
 
 def upstream_of(checkout: Checkout, branch: str, otherwise: str) -> tuple[str, str]:
-    """The remote that a local branch follows, and its name there."""
-    remote = _setting(checkout, f"branch.{branch}.remote")
-    if remote not in _remotes(checkout):
-        return otherwise, branch
+    """The remote that a pull request for a local branch goes to, and the branch's name there.
+
+    In a fork's clone the branch follows the fork, and `gh` turns to the repository that was set as
+    its default, else to `upstream`.
+    """
+    names = _remotes(checkout)
+    followed = _setting(checkout, f"branch.{branch}.remote")
     there = _setting(checkout, f"branch.{branch}.merge").removeprefix("refs/heads/")
-    return remote, there or branch
+    chosen = [each for each in names if _setting(checkout, f"remote.{each}.gh-resolved") == "base"]
+    remote = next(each for each in (*chosen, "upstream", followed, otherwise) if each in names)
+    return remote, there if there and followed in names else branch
 
 
-def remote_for(checkout: Checkout, repository: str) -> str:
-    """The remote of OWNER/NAME. One that is a mere folder is taken for any."""
+def remote_for(checkout: Checkout, repository: str, *, or_folder: bool = True) -> str:
+    """The remote of OWNER/NAME. With `or_folder`, one that is a mere folder is taken for any."""
     known = {name: repository_of(checkout, name) for name in _remotes(checkout)}
-    for wanted in (repository.lower(), ""):
+    for wanted in (repository.lower(), *[""] * or_folder):
         if name := next((name for name in known if known[name].lower() == wanted), None):
             return name
     raise WipdeckError(f"no remote here is {repository}; add it with `git remote add`")

@@ -24,6 +24,7 @@ _STATES: dict[str, CheckState] = {
     **dict.fromkeys(["FAILURE", "ERROR", "TIMED_OUT", "STARTUP_FAILURE"], "failed"),
     **dict.fromkeys(["CANCELLED", "ACTION_REQUIRED", "STALE"], "cancelled"),
 }
+_VIEWER = "query UserCurrent { viewer { login } }"
 _REPLY = """mutation ThreadReply($thread: ID!, $body: String!) {
   addPullRequestReviewThreadReply(input: {pullRequestReviewThreadId: $thread, body: $body}) {
     comment { url }
@@ -45,7 +46,7 @@ def read_standing(project: Project, pull: Pull) -> Standing:
             is_draft=raw["isDraft"],
             merge_state=raw["mergeStateStatus"].lower(),
             decision=(raw["reviewDecision"] or "").lower(),
-            checks=_with_unbegun(raw, _checks(nodes["checks"])),
+            checks=_with_unbegun(raw, _checks(nodes["checks"])) + _unfinished(nodes["checks"]),
             threads=tuple(_thread(each) for each in nodes["threads"] if not each["isResolved"]),
             remarks=tuple(sorted(remarks, key=lambda each: each.made_at)),
         )
@@ -62,6 +63,10 @@ def may_write(project: Project, pull: Pull, login: str) -> bool:
             return False
         raise
     return found.get("permission") in ("admin", "write")
+
+
+def own_login(project: Project, pull: Pull) -> str:
+    return str(_graphql(project, pull, _VIEWER, {})["viewer"]["login"])
 
 
 def failing_on_base(project: Project, pull: Pull) -> list[str]:
@@ -146,6 +151,15 @@ def _with_unbegun(raw: Json, checks: tuple[Check, ...]) -> tuple[Check, ...]:
     return (*checks, *(Check(name=n, state="pending", required=True) for n in sorted(missing)))
 
 
+def _unfinished(rows: list[Json]) -> tuple[Check, ...]:
+    """Workflows between two jobs. One that needs another is no check until that one has ended."""
+    suites = [(row, row.get("checkSuite") or {}) for row in rows]
+    jobs = [(s["workflowRun"]["workflow"]["name"], s, r) for r, s in suites if s.get("workflowRun")]
+    going = {name for name, suite, _ in jobs if suite["status"] != "COMPLETED"}
+    going -= {name for name, _, row in jobs if not row["conclusion"]}
+    return tuple(Check(name=name, state="pending") for name in sorted(going))
+
+
 def _thread(raw: Json) -> Thread:
     place = f"{raw['path']}:{raw['line']}" if raw["line"] else raw["path"]
     remarks = map(_remark, filter(_is_said, raw["comments"]["nodes"]))
@@ -165,6 +179,8 @@ def _remark(raw: Json) -> Remark:
         body=body,
         url=raw["url"],
         is_bot=author.get("__typename") == "Bot",
+        may_write=raw.get("authorAssociation") == "OWNER"
+        or bool((raw.get("pullRequestReview") or raw).get("authorCanPushToRepository")),
         made_at=raw["publishedAt"],
         key=key if raw["viewerDidAuthor"] else "",
     )

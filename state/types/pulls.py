@@ -49,6 +49,7 @@ class Remark(Struct, frozen=True, kw_only=True):
     body: str
     url: str = ""
     is_bot: bool = False
+    may_write: bool = False  # as far as GitHub tells those who have no write access themselves
     made_at: str = ""  # ISO, so that it sorts
     key: str = ""  # what wipdeck marked it with, if it wrote it for this user
 

@@ -6,9 +6,10 @@ from flows.babysit import Request
 from flows.runs.control import create_run, drive
 from flows.runs.run import Run
 from state.project import find_project
-from tests.ship.support import BABYSIT, FIXED, Cart
+from tests.ship.support import BABYSIT, FIXED, REQUEST, REVIEW, Cart
 from tests.support.github import github  # noqa: F401
 from tests.support.github.pulls import Job, Said, Thread
+from tests.support.github.server import REPOSITORY, USER
 from tests.support.waiting import wait_until
 
 pytestmark = pytest.mark.real
@@ -18,6 +19,10 @@ pytestmark = pytest.mark.real
 def cart(sandbox, github):  # noqa: F811
     cart = Cart(sandbox, checks="! grep -q FIXME cart.py")
     cart.github, cart.pulls = github, github.pulls
+    cart.models.on(
+        "+# Weakened", "VERDICT: CHANGES\nS1 [should] cart.py:1 It hides the fault.", model="sol"
+    )
+    cart.models.on(REVIEW, "VERDICT: APPROVE")
     github.pulls.host(sandbox)
     cart.push("topic", {"cart.py": FIXED})
     cart.pull, cart.head = github.pulls.add("topic"), github.pulls.git("rev-parse", "topic")
@@ -129,15 +134,12 @@ def test_a_push_of_somebody_elses_is_built_on_and_never_overwritten(cart):
     ]
 
 
-def test_a_pull_request_from_the_default_branch_or_a_fork_is_only_watched(cart):
+def test_a_pull_request_from_the_default_branch_is_only_watched(cart):
     cart.pulls.git("branch", "release", "main")
     cart.push("main", {"cart.py": FIXED})
     fails_until(cart, "never")
     pull = cart.pulls.add("main", base="release")
     assert "never pushes to one" in cart.sandbox.json("babysit", pull.number, code=1)["summary"]
-    cart.pull.fork, cart.pulls.ci = "eve", lambda commit: [Job("test")]
-    cart.pull.comments.append(Said("Mend it"))
-    assert "somebody else's fork" in cart.sandbox.json("babysit", "1", code=1)["summary"]
     assert not cart.models.calls()
 
 
@@ -148,3 +150,66 @@ def test_bad_input_starts_no_run(cart):
     cart.github.fail("PullRequestByNumber", 401, "Bad credentials")
     assert "gh auth login" in run("babysit", "1", code=2).stderr
     assert cart.sandbox.json("run", "list") == []
+
+
+def test_a_fix_is_pushed_only_as_another_family_has_approved_it(cart):
+    fails_until(cart, "# ", log="boom")
+    cart.models.on(BABYSIT, write={"cart.py": f"# Weakened\n{FIXED}"})
+    cart.models.on("Answer each open finding", "S1 fixed: I say so", times=1)
+    done = cart.sandbox.json("babysit", "1", code=1)
+    assert "A fix was not pushed" in done["summary"] and "It hides the fault" in done["summary"]
+    assert cart.pulls.git("rev-parse", "topic") == cart.head
+
+    cart.models.on("Answer each open finding", "S1 fixed", write={"cart.py": f"# Mended\n{FIXED}"})
+    cart.models.on("This is round 2", "VERDICT: APPROVE\nS1 resolved")
+    assert cart.sandbox.json("babysit", "1")["outcome"] == "ready"
+    assert cart.pulls.git("show", "topic:cart.py").startswith("# Mended")
+    asked = cart.models.calls(REVIEW)[-1]
+    assert asked["model"] == "sol" and "boom" in asked["prompt"]
+    assert "+    return sum" not in asked["prompt"]
+
+
+def test_a_workflow_is_not_green_between_two_of_its_jobs(cart):
+    polls = iter([[Job("build", is_followed=True)], [Job("build"), Job("test", "CANCELLED")]])
+    cart.pulls.ci = lambda commit: next(polls)
+    assert "`test` did not run" in cart.sandbox.json("babysit", "1", code=1)["summary"]
+
+
+@pytest.mark.parametrize("remote", ["origin", "fork"])
+def test_in_ones_own_fork_a_maintainer_is_heard_and_the_fix_goes_to_the_fork(cart, remote):
+    fork = cart.pulls.fork(cart.sandbox, USER, remote)
+    cart.pulls.git("branch", "-D", "topic")
+    cart.pull.fork = USER
+    for login in ("ann", "eve"):
+        asking = f"GET /repos/{REPOSITORY}/collaborators/{login}/permission"
+        cart.github.fail(asking, 403, "Must have push access to view collaborator permission.")
+    cart.pull.threads.append(Thread([Said("Name it", "ann", can_push=True)]))
+    cart.pull.comments += [Said("STRANGE", "eve"), Said("And thanks", "ann")]
+    cart.models.on(BABYSIT, "C1 FIXED: Named.\nC2 SKIP:", write={"cart.py": f"# Named\n{FIXED}"})
+    assert cart.sandbox.json("babysit", "1")["outcome"] == "ready"
+    [call] = cart.models.calls(BABYSIT)
+    assert "And thanks" in call["prompt"] and "STRANGE" not in call["prompt"]
+    assert cart.sandbox.git("show", "topic:cart.py", cwd=fork).startswith("# Named")
+    assert cart.pulls.git("branch", "--format=%(refname:short)") == "main"
+
+
+def test_a_strangers_fork_is_only_watched_though_it_is_a_remote(cart):
+    cart.pulls.fork(cart.sandbox, "eve", "eve")
+    cart.pull.fork = "eve"
+    fails_until(cart, "never")
+    assert "somebody else's fork" in cart.sandbox.json("babysit", "1", code=1)["summary"]
+    assert not cart.models.calls()
+
+
+def test_tee_up_in_a_forks_clone_builds_on_upstream_and_asks_there(cart):
+    fork = cart.pulls.fork(cart.sandbox, USER, "origin")
+    cart.sandbox.git("fetch", "-q", "origin")
+    cart.sandbox.git("branch", "-qu", "origin/main")
+    cart.sandbox.commit({"only-in-the-fork.txt": ""})
+    cart.sandbox.git("push", "-q")
+    cart.all_goes_well()
+    run = cart.sandbox.json("tee-up", REQUEST, code=3)
+    assert cart.answer(run, "approve")["outcome"] == "ready"
+    pull = cart.pulls[2]
+    files = cart.sandbox.git("ls-tree", "--name-only", pull.branch, cwd=fork).split()
+    assert pull.fork == USER and files == [".gitignore", "cart.py", "test_total.py"]

@@ -59,9 +59,7 @@ def test_from_an_idea_to_a_green_pull_request(sandbox, model, github):  # noqa: 
     model.on(MESSAGE, Say("fix: add up the prices"))
     model.on(REVIEW, Say("VERDICT: APPROVE"))
     model.on(LEAN, Say(SHIP))
-    model.on(
-        "D100 no docstring", Edit("cart.py", "def total", '"""Carts."""\ndef total'), Say("Added.")
-    )
+    model.on(BABYSIT, Edit("cart.py", "def total", '"""Carts."""\ndef total'), Say("Added."))
     github.fail("PullRequestCreate", after=True)
     sandbox.run("tee-up", "#2", code=2, timeout=400)
     assert cart.resume()["outcome"] == "ready"
@@ -71,7 +69,8 @@ def test_from_an_idea_to_a_green_pull_request(sandbox, model, github):  # noqa: 
     assert pull.body.startswith(f"Request: {github.issues[2].url}\n") and "by codex" in pull.body
     assert pulls.git("show", f"{pull.branch}:cart.py") == f'"""Carts."""\n{FIXED}'.strip()
     assert pulls.git("rev-list", "--count", f"main..{pull.branch}") == "2"
-    assert "`total` gives their sum." in model.requests(BABYSIT)[0].prompt
+    told = model.requests(BABYSIT)[0].prompt
+    assert "`total` gives their sum." in told and "D100 no docstring" in told
 
     model.on(WRITE_TEST, Write("test_total.py", TEST.replace("3)", "0)")), Say(NAMED))
     stopped = sandbox.json("tee-up", "3", "--anyway", code=3)

@@ -23,6 +23,7 @@ class Said:
     body: str
     author: str = USER
     is_bot: bool = False
+    can_push: bool = False  # as a review tells it
     at: str = ""  # by default, after every commit and every earlier comment
     number: int = field(default_factory=lambda: next(_ids))
 
@@ -42,6 +43,7 @@ class Job:
     log: str = ""
     required: bool = False
     workflow: str = "CI"
+    is_followed: bool = False  # by a job that has not been made yet
     number: int = field(default_factory=lambda: next(_ids))
 
 
@@ -76,7 +78,7 @@ class Pulls(dict):
         self.permissions = {USER: "admin"}  # anybody else may only read
         self.required = []  # the checks that the base's rules name
         self.page_size = 100
-        self._issues, self._jobs = issues, {}
+        self._issues, self._jobs, self._forks = issues, {}, {}
         for path, reply in {
             r"collaborators/(.+)/permission": self._permission,
             r"commits/(\w+)/check-runs.*": self._check_runs,
@@ -90,6 +92,22 @@ class Pulls(dict):
         sandbox.git("init", "-q", "--bare", self.remote)
         sandbox.git("remote", "add", "origin", self.remote)
         sandbox.git("push", "-q", "-u", "origin", "main")
+
+    def fork(self, sandbox, owner, name):
+        """The remote `name`. From here on, remotes have GitHub's addresses, over a fake ssh."""
+        folder = sandbox.folder / "github"
+        for each in (OWNER, owner):
+            (folder / each).mkdir(parents=True)
+        (folder / f"{REPOSITORY}.git").symlink_to(self.remote)
+        self._forks[owner] = folder / owner / f"{NAME}.git"
+        sandbox.git("clone", "-q", "--bare", self.remote, self._forks[owner])
+        sandbox.git("config", "ssh.variant", "simple")
+        sandbox.git("config", "core.sshCommand", f"""sh -c 'cd {folder}; eval "$2"' ssh""")
+        sandbox.git("remote", "set-url", "origin", f"git@{HOST}:{REPOSITORY}.git")
+        if name == "origin":
+            sandbox.git("remote", "rename", "origin", "upstream")
+        sandbox.git("remote", "add", name, f"git@{HOST}:{owner}/{NAME}.git")
+        return self._forks[owner]
 
     def git(self, *words):
         """In the remote. Empty if it fails."""
@@ -120,10 +138,11 @@ class Pulls(dict):
 
     def PullRequestCreate(self, variables):
         given = variables["input"]
-        if not self.git("rev-parse", "--verify", f"refs/heads/{given['headRefName']}"):
+        fork, _, branch = given["headRefName"].rpartition(":")
+        if not self.git("ls-remote", self._forks.get(fork, "."), f"refs/heads/{branch}"):
             raise GraphQLError("Head ref must be a branch")
         texts = {"title": given["title"], "body": given["body"], "base": given["baseRefName"]}
-        pull = self.add(given["headRefName"], **texts)
+        pull = self.add(branch, fork=fork, **texts)
         return {"createPullRequest": {"pullRequest": {"id": f"PR_{pull.number}", "url": pull.url}}}
 
     def CommentCreate(self, variables):
@@ -195,9 +214,9 @@ class Pulls(dict):
         return self[number]
 
     def _head(self, pull):
-        head = self.git("rev-parse", f"refs/heads/{pull.branch}")
-        self.git("update-ref", f"refs/pull/{pull.number}/head", head)
-        return head
+        head = f"refs/pull/{pull.number}/head"
+        self.git("fetch", self._forks.get(pull.fork, "."), f"+refs/heads/{pull.branch}:{head}")
+        return self.git("rev-parse", head)
 
     def _node(self, pull):
         closed = map(int, re.findall(r"(?i)\b(?:closes|fixes) #(\d+)", pull.body))
@@ -239,7 +258,11 @@ def _remark(pull, said):
 
 
 def _thread(pull, thread):
-    comments = {"nodes": [_remark(pull, each) for each in thread.comments]}
+    nodes = [
+        _remark(pull, each) | {"pullRequestReview": {"authorCanPushToRepository": each.can_push}}
+        for each in thread.comments
+    ]
+    comments = {"nodes": nodes}
     facts = {"isResolved": thread.resolved, "path": thread.path, "line": 1}
     return {"id": f"T_{thread.number}", "comments": comments, **facts}
 
@@ -251,6 +274,7 @@ def _check(job):
         "databaseId": job.number,
         "isRequired": job.required,
         "checkSuite": {
-            "workflowRun": {"event": "pull_request", "workflow": {"name": job.workflow}}
+            "status": "COMPLETED" if job.conclusion and not job.is_followed else "IN_PROGRESS",
+            "workflowRun": {"event": "pull_request", "workflow": {"name": job.workflow}},
         },
     }
