@@ -33,7 +33,7 @@ def scope(run: Run, request: Request) -> Outcome:
     planner = interview(run, request.idea)
     draft = planner.ask("spec", "The planner drafts the spec", _prompt(run, "scope-spec"), _spec_in)
     spec = _reviewed(run, planner, draft)
-    plan = agree_plan(run, planner, spec)
+    plan = agree_plan(run, planner, spec, approve=f"publish them to {tracker.label}")
     epic, *tickets = publish(run, tracker, plan)
     listed = [
         f"- {each.id} {each.title}" + f" (after {', '.join(each.blockers)})" * bool(each.blockers)

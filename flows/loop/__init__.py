@@ -34,7 +34,8 @@ def loop(run: Run, request: Request) -> Outcome:
     )
     epic = request.epic
     if request.plan:
-        plan = agree_plan(run, interview(run, request.plan), approve="write and build the tickets")
+        approve = f"write them to {tracker.label}, and build them"
+        plan = agree_plan(run, interview(run, request.plan), approve=approve)
         epic = publish(run, tracker, plan)[0].id
     board = Board(run, tracker, epic)
     place = clean_checkout(run, "checkout", board.name)

@@ -28,13 +28,7 @@ class Edited(Struct, frozen=True):
     fault: str = ""
 
 
-def agree_plan(
-    run: Run,
-    planner: Planner,
-    spec: str = "",
-    *,
-    approve: str = "publish the tickets",
-) -> Plan:
+def agree_plan(run: Run, planner: Planner, spec: str = "", *, approve: str) -> Plan:
     """The plan as the user approved it."""
     file, project = run.folder / "plan.md", run.project
     form = render_prompt(project, "plan-form")

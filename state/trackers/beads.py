@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any
+from datetime import UTC, datetime
+from typing import Annotated, Any
 
 import msgspec
 
@@ -11,6 +12,7 @@ from state.files import locked
 from state.trackers.rows import read_rows
 from state.trackers.tool import Tool
 from state.trackers.tracker import Tracker, closing_note, unmarked
+from state.types.markdown import paragraphs
 from state.types.trackers import Item, ItemState, NewItem
 
 BD = Tool("bd", "run `npm install -g @beads/bd`")
@@ -32,14 +34,26 @@ class _Issue(msgspec.Struct):
     id: str
     title: str
     description: str = ""
+    design: str = ""
     acceptance_criteria: str = ""
+    notes: str = ""
+    assignee: str = ""
+    defer_until: Annotated[datetime, msgspec.Meta(tz=True)] | None = None
     status: str = "open"
     priority: int = 2
     created_at: str = ""
     dependencies: list[_Edge] | None = None
 
-    def linked(self, kind: str) -> tuple[str, ...]:
-        return tuple(edge.depends_on_id for edge in self.dependencies or () if edge.type == kind)
+    def linked(self, *kinds: str) -> tuple[str, ...]:
+        return tuple(edge.depends_on_id for edge in self.dependencies or () if edge.type in kinds)
+
+    @property
+    def state(self) -> ItemState:
+        """One that is deferred to a date, or assigned and so not to be claimed, stays `open`."""
+        state = _STATES.get(self.status, "on_hold")
+        if state == "open" and self.defer_until and self.defer_until > datetime.now(UTC):
+            return "on_hold"
+        return "in_progress" if state == "open" and self.assignee else state
 
 
 class BeadsTracker(Tracker):
@@ -99,15 +113,19 @@ def _age(issue: _Issue) -> tuple[str, list[int]]:
 
 def _item(issue: _Issue) -> Item:
     body, key = unmarked(issue.description)
-    if criteria := issue.acceptance_criteria.strip():
-        body = f"{body}\n\n## Acceptance criteria\n\n{criteria}".lstrip()
+    more = {
+        "Design": issue.design,
+        "Acceptance criteria": issue.acceptance_criteria,
+        "Notes": issue.notes,
+    }
+    sections = (f"## {name}\n\n{text.strip()}" for name, text in more.items() if text.strip())
     return Item(
         id=issue.id,
         title=issue.title,
-        body=body,
-        state=_STATES.get(issue.status, "on_hold"),
+        body=paragraphs(body, *sections),
+        state=issue.state,
         parent=next(iter(issue.linked("parent-child")), None),
-        blockers=issue.linked("blocks"),
+        blockers=issue.linked("blocks", "conditional-blocks", "waits-for"),
         priority=issue.priority,
         key=key,
     )

@@ -1,5 +1,6 @@
 """The loop from an idea to closed items, on the real `bd` and the real `gh`."""
 
+import subprocess
 from contextlib import nullcontext
 
 import pytest
@@ -22,6 +23,19 @@ Blocked by: 2
 
 Blocked by: none
 """
+
+
+def what_bd_would_not_give_out_is_not_built_unasked(shop):
+    def bd(*words):
+        return subprocess.check_output(["bd", *words], text=True).strip()
+
+    later = bd("create", "Later", "--defer=+3d", "--silent")
+    bd("dep", "add", bd("create", "If that fails", "--silent"), later, "--type=conditional-blocks")
+    bd("create", "Hers", "--assignee=ann", "--design=By a queue", "--notes=Mind the order")
+    asked = shop.sandbox.json("loop", code=3)
+    assert "“Hers” is in progress already" in asked["question"]["title"]
+    shop.sandbox.run("run", "answer", asked["run"], "approve", code=1)
+    assert "By a queue\n\n## Notes\n\nMind the order" in shop.models.calls()[-1]["prompt"]
 
 
 @pytest.mark.parametrize("tracker", ["beads", "github"])
@@ -50,10 +64,12 @@ def test_a_plan_is_published_built_in_order_and_closed(sandbox, request, tracker
         assert "Add rows" in sandbox.json("run", "resume", run, code=3)["question"]["title"]
         done = sandbox.json("run", "answer", run, "approve")
         states = {item.title: item.state for item in shop.tracker.items()}
+        if not fake:
+            what_bd_would_not_give_out_is_not_built_unasked(shop)
     assert done["outcome"] == "done"
     assert [files[-1] for files in shop.commits()[1:]] == ["header.py", "rows.py"]
     assert states == {"Export": "open", "Add header": "closed", "Add rows": "closed"}
-    assert len(shop.models.calls()) == 6
+    assert len(shop.models.calls()) == (6 if fake else 7)
     if fake:
         log = sandbox.git("log", "-2", "--format=%H").split()
         notes = [note for issue in fake.issues.values() for note in issue.comments]

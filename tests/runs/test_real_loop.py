@@ -114,7 +114,7 @@ def test_planning_by_keys_in_one_session_from_a_limit_to_a_cancel(sandbox, model
         ("new line", f"Semicolons{ENTER}"),
         ("Which encoding?", ENTER),
         ("End the questions", "1"),
-        ("write and build", "e"),
+        ("and build them", "e"),
         ("plan.md", f"# Reworded{ENTER}{SAVE}"),
     ):
         terminal.wait_for(shown, timeout=120)
