@@ -12,14 +12,14 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from flows.delivery import check_prompt
-from flows.team.calls import record_call
+from flows.team.calls import record_call, under_way
 from flows.team.equipment import equip
 from flows.team.models import Model, Team, family_of
 from flows.team.roles import Role, role_named
 from flows.team.rules import instructions
 from flows.team.stillness import TreeWatch
 from harness import headless
-from harness.adapter import HeadlessRequest, Reply
+from harness.adapter import Adapter, HeadlessRequest, Reply
 from harness.adapters import adapter_for
 from harness.guard.launch import guard_command
 from state.errors import Refused, WipdeckError
@@ -148,7 +148,7 @@ class _Asking:
             raise CallFailed(failed)
 
     def _call(self, model: Model) -> Reply:
-        question, deadline = self._question, self._team.settings.routing.deadline
+        question = self._question
         adapter = adapter_for(model.harness, self._project, os.environ)
         equipment, skills = equip(self._project, self._role, adapter, os.environ, in_pane=False)
         role = f"{self._role.prompt}\n\n{skills}".strip()
@@ -171,20 +171,23 @@ class _Asking:
             guard_command=guard_command(question.directory),
             equipment=equipment,
         )
-        call, reply = self._begin(model, deadline), Reply(error="it could not be started")
-        try:
-            watch = partial(self._watch, model.name)
-            reply = headless.call(
-                adapter, request, timeout=deadline, cancel=self._cancel, watch=watch
-            )
-            if reply.timed_out and self._is_verdict(model, reply):
-                reply.error, reply.provider_trouble = "", False
-            is_silent = not reply.text.strip() and reply.data is None
-            if is_silent and not reply.error and self._role.access != "edit":
-                reply.error, reply.provider_trouble = "its reply was empty", True
-            reply.error = redacted(one_line(reply.error))
-        finally:
-            self._end(call, model, reply)
+        call, reply = self._new_call(model), Reply(error="it could not be started")
+        with under_way(call):
+            try:
+                reply = self._reply_to(request, adapter, model)
+            finally:
+                self._end(call, model, reply)
+        return reply
+
+    def _reply_to(self, request: HeadlessRequest, adapter: Adapter, model: Model) -> Reply:
+        deadline, watch = self._team.settings.routing.deadline, partial(self._watch, model.name)
+        reply = headless.call(adapter, request, timeout=deadline, cancel=self._cancel, watch=watch)
+        if reply.timed_out and self._is_verdict(model, reply):
+            reply.error, reply.provider_trouble = "", False
+        is_silent = not reply.text.strip() and reply.data is None
+        if is_silent and not reply.error and self._role.access != "edit":
+            reply.error, reply.provider_trouble = "its reply was empty", True
+        reply.error = redacted(one_line(reply.error))
         return reply
 
     def _is_verdict(self, model: Model, reply: Reply) -> bool:
@@ -194,8 +197,8 @@ class _Asking:
                 return True
         return False
 
-    def _begin(self, model: Model, deadline: float) -> RoleCall:
-        call = RoleCall(
+    def _new_call(self, model: Model) -> RoleCall:
+        return RoleCall(
             id=os.urandom(6).hex(),
             project=self._project.key,
             role=self._role.name,
@@ -205,11 +208,8 @@ class _Asking:
             edits=self._role.access == "edit",
             asked_by=self._question.asked_by,
             title=redacted(one_line(self._question.prompt[: TITLE_LENGTH * 10]))[:TITLE_LENGTH],
-            pid=os.getpid(),
             started_at=time.time(),
-            give_up_at=time.time() + deadline + 60,
         )
-        return record_call(call)
 
     def _end(self, call: RoleCall, model: Model, reply: Reply) -> None:
         cost = reply.cost

@@ -28,6 +28,7 @@ class Member(Struct, frozen=True, kw_only=True):
     arguments: tuple[str, ...] = ()  # extra ones for a harness, else the whole command
     parent: str | None = None  # a subtask's orchestrator
     session_id: str | None = None
+    talked_in: tuple[str, ...] = ()  # every session, since clearing one starts another
     # The variables that locate the harness's store. Never secrets.
     store_env: dict[str, str] = {}
     task: str | None = None
@@ -37,6 +38,10 @@ class Member(Struct, frozen=True, kw_only=True):
     # Whether there is a conversation to lose.
     has_talked: bool = False
     closed: bool = False
+
+    @property
+    def sessions(self) -> list[str]:
+        return [each for each in dict.fromkeys((*self.talked_in, self.session_id)) if each]
 
 
 class Message(Struct, frozen=True, kw_only=True):
@@ -130,9 +135,7 @@ class RoleCall(Struct, frozen=True, kw_only=True):
     edits: bool
     asked_by: str  # a pane's or a run's id; empty for the user
     title: str
-    pid: int
     started_at: float
-    give_up_at: float
     state: Literal["working", "done", "failed"] = "working"
     error: str = ""
     ended_at: float = 0.0

@@ -58,11 +58,9 @@ def scenery():
     for at, title in enumerate(["Fix", "Run the checks", query.title]):
         step = Step(key=title, title=title, began_at=NOW, ended_at=(NOW + 41 - 34 * at) * (at < 2))
         STEPS.put(run.id, title, step)
-    where = {"project": run.project, "directory": run.directory, "asked_by": run.id, "pid": 1}
+    where = {"project": run.project, "directory": run.directory, "asked_by": run.id}
     who = {"role": "fixer", "model": "haiku", "harness": "claude", "edits": True, "title": ""}
-    record_call(
-        RoleCall(id="c", started_at=0, give_up_at=0, state="done", cost=0.14, **where, **who)
-    )
+    record_call(RoleCall(id="c", started_at=0, state="done", cost=0.14, **where, **who))
     output_path(run).write_text("Fix\n  fixer: asking haiku\nRun the checks\n  $ make test\n")
 
 

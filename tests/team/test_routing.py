@@ -1,12 +1,16 @@
 """Which model answers for a role, and what happens when one fails."""
 
+import subprocess
+import time
 import tomllib
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from flows.agent_tools import parse_call, tools
+from flows.team.calls import calls_of
 from state.project import find_project
+from tests.support.sandbox import WIPDECK
 from tests.support.scripted_models import ScriptedModels
 from tests.support.waiting import wait_until
 
@@ -150,3 +154,19 @@ def test_a_preset_is_saved_however_the_others_are_written(sandbox, older):
     assert (sandbox.home / ".config/wipdeck/config.toml").read_text().startswith("# Mine")
     sandbox.run("preset", "switch", "cheap")
     assert sandbox.run("ask", "explorer", "Hi").stdout == "Done.\n"
+
+
+def test_a_call_is_under_way_as_long_as_its_process_whatever_the_clock_says(
+    sandbox, models, monkeypatch
+):
+    models.on("", hold=sandbox.folder / "go")
+    with subprocess.Popen([WIPDECK, "ask", "explorer", "Where?"], env=sandbox.env) as process:
+        try:
+            wait_until(models.calls, 60)
+            with monkeypatch.context() as later:
+                later.setattr(time, "time", lambda: 1e11)
+                assert [call.state for call in calls_of(None)] == ["working"]
+        finally:
+            process.kill()
+            (sandbox.folder / "go").touch()
+    assert [call.error for call in calls_of(None)] == ["it was cut off"]
