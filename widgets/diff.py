@@ -173,7 +173,7 @@ class DiffLines(Lines):
         first, total = self._index_at(start), len(self._sections)
         for index in (each % total for each in range(first, first + step * (total + 1), step)):
             section = self._sections[index]
-            whole = f"{section.file.path}\n{section.file.hunks.decode(errors='replace')}"
+            whole = f"{section.file.path}\n{section.file.hunks.decode(errors='backslashreplace')}"
             if section.look.comments or pattern.search(whole):
                 rows = range(self._starts[index], self._starts[index + 1])[::step]
                 rows = rows[rows.index(start) :] if start in rows else rows

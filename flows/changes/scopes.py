@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from flows.changes.marks import last_look
 from flows.members import MEMBERS, project_of
-from flows.turns.attribution import Attribution
 from flows.turns.records import TURNS, Turn
 from flows.worktrees.records import worktree_at
 from state.errors import WipdeckError
@@ -100,7 +99,7 @@ def select(checkout: Checkout, scope: Scope, working: Callable[[], Working]) -> 
         case "branch":
             return _branch(checkout, scope.subject, working())
         case "turn":
-            return _turn(checkout, scope, Attribution(checkout, working))
+            return _turn(checkout, scope, working)
     return _pane_or_task(checkout, scope, working)
 
 
@@ -127,6 +126,8 @@ def _pane_or_task(checkout: Checkout, scope: Scope, working: Callable[[], Workin
 
     Once the branch has been merged back, only the turns still tell what the work was.
     """
+    from flows.turns.attribution import Attribution  # slow to import, and most scopes do without
+
     pane = scope.subject if scope.kind == "pane" else None
     title = _member(checkout.project, pane).name if pane else f"Task {scope.subject}"
     if worktree := worktree_at(checkout.project.key, checkout.path):
@@ -146,7 +147,10 @@ def _pane_or_task(checkout: Checkout, scope: Scope, working: Callable[[], Workin
     return Selection(title, attribution.combined(turns), ", ".join(notes), pane, start)
 
 
-def _turn(checkout: Checkout, scope: Scope, attribution: Attribution) -> Selection:
+def _turn(checkout: Checkout, scope: Scope, working: Callable[[], Working]) -> Selection:
+    from flows.turns.attribution import Attribution
+
+    attribution = Attribution(checkout, working)
     member = _member(checkout.project, scope.subject)
     turns = {each.number: each for each in attribution.turns if each.pane == member.id}
     turn = turns.get(scope.turn or max(turns, default=0))

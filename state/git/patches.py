@@ -132,4 +132,4 @@ def patch_text(file: FileDiff) -> str:
     notes = [f"mode {modes[0]} -> {modes[1]}\n"] if len(set(modes)) == 2 else []
     notes += ["binary file\n"] * file.binary
     head = "".join([f"--- {old}\n+++ {new}\n", *notes]).encode(errors="surrogateescape")
-    return (head + file.hunks).decode(errors="replace")
+    return (head + file.hunks).decode(errors="backslashreplace")

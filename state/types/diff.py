@@ -72,7 +72,7 @@ class FileDiff(Struct, frozen=True, kw_only=True):
     def lines(self) -> list[DiffLine]:
         lines: list[DiffLine] = []
         old = new = 0
-        for raw in self.hunks.decode(errors="replace").split("\n")[:-1]:
+        for raw in self.hunks.decode(errors="backslashreplace").split("\n")[:-1]:
             sign = raw[:1] or " "
             if sign == "\\":
                 lines[-1] = lines[-1]._replace(ends_file_bare=True)

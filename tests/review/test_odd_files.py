@@ -133,7 +133,12 @@ def test_they_are_discarded_and_brought_back(zoo):
 
 def test_single_lines_of_them_stage_byte_for_byte(zoo):
     review = read()
-    picks = {"crlf.txt": "+B\r", "bare.txt": "+c", "latin.txt": "+th�", "sub/renamed.txt": "+three"}
+    picks = {
+        "crlf.txt": "+B\r",
+        "bare.txt": "+c",
+        "latin.txt": r"+th\xe9",
+        "sub/renamed.txt": "+three",
+    }
     picks |= dict.fromkeys(ODD_NAMES, "+new")
     stage(review, [part(review, path, text) for path, text in picks.items()])
     assert staged(zoo, "crlf.txt") == b"a\r\nb\r\nB\r\n"

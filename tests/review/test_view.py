@@ -147,7 +147,9 @@ def test_a_commit_is_drafted_and_a_failed_hook_keeps_the_message(sandbox, two_hu
         await press(pilot, "!", "ctrl+s")
         await see(pilot, "[/] no ticket", "rejected; the message is kept")
         hook.unlink()
-        await press(pilot, "escape", "C", "ctrl+s")
+        await press(pilot, "escape", "C", "y")
+        await see(pilot, "feat: drafted!")
+        await press(pilot, "ctrl+s")
         await see(pilot, "Committed", "No changes")
 
     drive(make_app("diff"), script)
