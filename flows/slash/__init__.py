@@ -67,6 +67,6 @@ def send(project: Project, member: Member, name: str, arguments: str = "") -> No
 
 def _find(name: str) -> Slash:
     commands = slash_commands()
-    if found := commands.get(name.strip().removeprefix("/")):
+    if found := commands.get(name.strip().removeprefix("/").removeprefix("wipdeck:")):
         return found
     raise WipdeckError(f"{name!r} is not a slash command; use one of: {', '.join(commands)}")

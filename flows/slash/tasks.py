@@ -70,12 +70,12 @@ def _step_here(step: Step, project: Project, arguments: str) -> str:
 
 
 def _step_there(step: Step, project: Project, member: Member, arguments: str) -> None:
-    from flows.tasks.steps import Destination, run_step
-    from state.wip.reading import read_task, task_ids
+    from flows.tasks.steps import Destination, run_step, task_and_note
+    from state.wip.reading import read_task
 
-    first, _, rest = arguments.partition(" ")
-    task_id, note = (first, rest) if first in task_ids(project) else (member.task, arguments)
-    run_step(project, read_task(project, task_id).id, step, Destination(pane=member.id), note=note)
+    task_id, note = task_and_note(project, arguments)
+    task = read_task(project, task_id or member.task)
+    run_step(project, task.id, step, Destination(pane=member.id), note=note)
 
 
 _published = partial(Slash, in_workflow_plugin=True)

@@ -95,14 +95,18 @@ def run_step(
         return Sent(member, enqueue(member, prompt, STEP_PURPOSE, details))
 
 
-def step_here(project: Project, step: Step, arguments: str = "") -> str:
-    """The prompt behind a step's slash command, for the session that it was typed in.
+def task_and_note(project: Project, arguments: str) -> tuple[str | None, str]:
+    """What follows a step's slash command: a task's id, a note for the agent, or both."""
+    words = arguments.split(maxsplit=1)
+    if words and (task_id := words[0].strip("`'\",:")) in task_ids(project):
+        return task_id, "".join(words[1:])
+    return None, arguments
 
-    `arguments` is what follows the command: a task's id, a note for the agent, or both.
-    """
-    first, _, rest = arguments.strip().partition(" ")
-    named = first in task_ids(project)
-    task = settled_task(project, task_to_change(project, first if named else None).id)
+
+def step_here(project: Project, step: Step, arguments: str = "") -> str:
+    """The prompt behind a step's slash command, for the session that it was typed in."""
+    task_id, note = task_and_note(project, arguments)
+    task = settled_task(project, task_to_change(project, task_id).id)
     gate = check_gate(project, task, step)
     if not gate.ok:
         raise GateShut(task, gate)
@@ -110,7 +114,7 @@ def step_here(project: Project, step: Step, arguments: str = "") -> str:
     pane, directory = (caller.id, caller.directory) if caller else ("", str(project.checkout))
     with locked(project.root / "task-run"):
         file = artefact_name(project, task, step, pane)
-        prompt = step_prompt(project, task, step, file, rest if named else arguments)
+        prompt = step_prompt(project, task, step, file, note)
         bind(caller, task.id)
         run = StepRun(
             task=task.id, step=step, file=file, pane=pane, directory=directory, since=time.time()

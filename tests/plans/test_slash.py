@@ -46,6 +46,9 @@ def test_typed_outside_a_pane(sandbox, project):
     assert "a slow page" in slash.run_typed(project, "task", "a slow page")
     assert "`fix-login` (active) Fix login, next: research" in slash.run_typed(project, "dashboard")
     assert "mind the cookie" in slash.run_typed(project, "research", "mind the cookie")
+    sandbox.run("task", "new", "Other")
+    assert "/fix-login/" in slash.run_typed(project, "wipdeck:research", "fix-login:\nbe brief")
+    sandbox.run("task", "switch", "fix-login")
     with pytest.raises(WipdeckError, match="gate of 'fix-login' is shut"):
         slash.run_typed(project, "execute")
     with pytest.raises(WipdeckError, match="use one of: context"):
