@@ -1,9 +1,11 @@
 """What injection adds to the time from launching a harness until its model has the first prompt.
 
-Both sides run in a pane of the same host, and are typed into once they report that they are ready.
-A bare harness that makes no such report is typed into as soon as its input box shows.
+Every side runs in a pane of the same host, and is typed into as soon as its input box shows and,
+if it reports its state, that says it is ready. Some harnesses report only through our plugin, so
+they have a second side that waits for this, as wipdeck's own messages do.
 """
 
+import json
 import os
 import time
 from collections.abc import Iterator
@@ -18,7 +20,8 @@ from flows.hosting import connect
 from flows.launch import plan_launch
 from flows.members import MEMBERS
 from flows.panes import new_member
-from harness.adapter import Adapter
+from flows.turns.records import TURNS
+from harness.adapter import Adapter, Injection
 from harness.adapters import adapter_for
 from harness.host.client import Host
 from harness.host.protocol import Close, ReadScreen, Spawn, TypePrompt
@@ -27,14 +30,28 @@ from state.types.panes import StateRules
 from tests.support.harnesses import NAMES, install
 from tests.support.model_server import ModelServer
 from tests.support.sandbox import Sandbox
+from wipdeck.mcp.greeting import STATELESS_VERSION
 
 ROUNDS = {"claude": 21, "codex": 11, "omp": 5, "opencode1": 3, "opencode2": 5}
 BARE, INJECTED = "no injection", "injected"
+AWAITED, IDLE_PARTS = "injected, once our plugin reports", "a hook and a server that do nothing"
+IDLE_SERVER = r"""
+while read -r line; do
+    id=${line##*\"id\":}; id=${id%%[,\}]*}
+    case $line in *\"id\":*) printf '{"jsonrpc":"2.0","id":%s,"result":%s}\n' "$id" "$1";; esac
+done"""
+ANY_ANSWER = {"resultType": "complete", "cacheScope": "private", "ttlMs": 0}
+ANY_ANSWER |= {"capabilities": {"tools": {}}, "supportedVersions": [STATELESS_VERSION]}
+ANY_ANSWER |= {"tools": [{"name": "nothing", "inputSchema": {"type": "object"}}]}
+IDLE_INJECTION = Injection(
+    prompt_hook=":", mcp_command=("/bin/sh", "-c", IDLE_SERVER, "server", json.dumps(ANY_ANSWER))
+)
 BARE_FLAGS = {"opencode2": ["--standalone"], "codex": ["--no-daemon"]}
 REPORT_BY_THEMSELVES = ("claude", "codex")
 GLANCE_SECONDS = 0.005
-REST_SECONDS = 0.5  # for the work that follows the end of a turn
+REST_SECONDS = 0.25  # for the work that follows a turn, and a close
 ENTER_AGAIN_SECONDS = 0.2
+LOST_SECONDS = 10  # OpenCode 2 may drop what is typed as it starts
 PATIENCE_SECONDS = 90
 
 
@@ -49,14 +66,16 @@ def measure(sandbox: Sandbox) -> Iterator[Row]:
 def _measure(sandbox: Sandbox, model: ModelServer, name: str) -> Iterator[Row]:
     sandbox.commit({f"src/file{n}.py": "" for n in range(200)})
     harness = install(name, sandbox, model)
-    times: dict[str, list[float]] = {side: [] for side in (BARE, INJECTED)}
+    sides = [BARE, INJECTED, IDLE_PARTS if name in REPORT_BY_THEMSELVES else AWAITED]
+    times: dict[str, list[float]] = {side: [] for side in sides}
     with patch.dict(os.environ, sandbox.env), connect() as host:
         adapter = adapter_for(harness.id, None, os.environ)
         _first_prompt_ms(host, adapter, model, name, INJECTED)  # fills the caches
-        for side in [*times] * ROUNDS[name]:
+        for side in sides * ROUNDS[name]:
             times[side].append(_first_prompt_ms(host, adapter, model, name, side))
-    what = f"{name}: launch to first prompt, with the turn's snapshot"
-    yield Row(what, median(times[INJECTED]), "ms", BARE, median(times[BARE]), 1.1)
+    for side in sides[1:]:
+        what, target = f"{name}: launch to first prompt, {side}", side != IDLE_PARTS and 1.1
+        yield Row(what, median(times[side]), "ms", BARE, median(times[BARE]), target or None)
 
 
 def _first_prompt_ms(
@@ -65,16 +84,23 @@ def _first_prompt_ms(
     project, prompt = find_project(), f"hello {time.time_ns()}"
     member = replace(new_member(project, prompt, "orchestrator"), harness=adapter.id)
     began = time.perf_counter()
-    if side != BARE:
-        member, spawn = plan_launch(project, member)
-        MEMBERS.put(project.key, member.id, member)  # for the keeper to take its snapshot
-    else:
+    if side == BARE:
         command = [adapter.require(os.environ), *BARE_FLAGS.get(name, ())]
         _, spawn = plan_launch(project, replace(member, harness=None, arguments=tuple(command)))
+    elif side == IDLE_PARTS:
+        with patch("flows.injection.injection_for", lambda *_: IDLE_INJECTION):
+            _, spawn = plan_launch(project, member)
+    else:
+        member, spawn = plan_launch(project, member)
+        MEMBERS.put(project.key, member.id, member)
+    if side != AWAITED:
         spawn = replace(spawn, rules=StateRules(reports=name in REPORT_BY_THEMSELVES))
     _type_until_taken(host, adapter, model, spawn, prompt)
     took = time.perf_counter() - began
+    time.sleep(REST_SECONDS)
     host.call(Close(member.id))
+    if side in (INJECTED, AWAITED):
+        assert not TURNS.get(project.key, f"{member.id}/1").approximate, "no hook waited"
     time.sleep(REST_SECONDS)
     return took * 1000
 
@@ -94,4 +120,6 @@ def _type_until_taken(
         elif typed_at and box != "empty" and now > typed_at + ENTER_AGAIN_SECONDS:
             host.call(TypePrompt(spawn.id, ""))
             typed_at = now
+        elif typed_at and now > typed_at + LOST_SECONDS:
+            typed_at = None
         time.sleep(GLANCE_SECONDS)

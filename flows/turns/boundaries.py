@@ -11,11 +11,14 @@ from flows.turns.records import TURNS, Moment, Turn, tell_readers
 from state.files import locked
 from state.git.checkout import Checkout
 from state.git.facts import checkout_at
-from state.git.snapshots import take_snapshot
+from state.git.snapshots import Working, read_working
 from state.types.workspace import Member
 
 # A harness may say that it is working just before it runs its prompt hook.
 HOOK_LAG_SECONDS = 3
+
+# A turn mostly begins as the last one ended, and writing the tree is half of a snapshot's time.
+_last_snapshots: dict[Checkout, tuple[Working, str]] = {}
 
 
 def open_turn(member: Member, *, late: bool = False) -> None:
@@ -65,22 +68,27 @@ def close_turn(member: Member) -> None:
         closed = replace(_stamped(turn, member), end=_now(checkout, here))
         TURNS.put(member.project, turn.key, closed)
     tell_readers(member.project)
-    from flows.changes.upkeep import tidy_if_due  # the prompt hook never comes this far
+    from flows.changes.upkeep import tidy_if_due  # which imports this package
 
     tidy_if_due(checkout)
 
 
 def _now(checkout: Checkout, turns: Sequence[Turn]) -> Moment:
-    tree = take_snapshot(checkout)
+    working = read_working(checkout)
+    before, tree = _last_snapshots.get(checkout, (None, None))
+    # Only a tree that a turn still holds is safe from being swept.
+    if working != before or all(tree != turn.moments[-1].tree for turn in turns):
+        tree = working.snapshot()
+        _last_snapshots[checkout] = working, tree
     latest = max((turn.moments[-1].at for turn in turns), default=0.0)
     return Moment(max(time.time(), math.nextafter(latest, math.inf)), tree)
 
 
 def _last_known(checkout: Checkout, member: Member, turns: Sequence[Turn], now: Moment) -> Moment:
-    first = Moment(
-        min(member.created_at, now.at - 1), member.base_commit or checkout.resolve("HEAD")
-    )
-    return max((turn.moments[-1] for turn in turns), key=lambda each: each.at, default=first)
+    if turns:
+        return max((turn.moments[-1] for turn in turns), key=lambda each: each.at)
+    tree = member.base_commit or checkout.resolve("HEAD")
+    return Moment(min(member.created_at, now.at - 1), tree)
 
 
 def _stamped(turn: Turn, member: Member) -> Turn:

@@ -15,6 +15,8 @@ _REPORT_SESSION = (
     r"""sed -n 's/.*"session_id": *"\([^"]*\)".*/session=\1/p' | """
     f'{{ read -r line; echo "$line" 1<>"${STATUS_VARIABLE}"; }}'
 )
+# A new session's id is known from its launch, and its first prompt would wait for the hook.
+_MATCHERS = {"SessionStart": "^(?!startup$)"}
 
 
 def pane_hooks(injection: Injection, dialect: str, names_session: str) -> Hooks:
@@ -25,7 +27,7 @@ def pane_hooks(injection: Injection, dialect: str, names_session: str) -> Hooks:
     scripts[names_session].insert(0, _REPORT_SESSION)
     for event, parts in scripts.items():
         script = "; ".join(filter(None, parts))
-        hooks[event] = [harmless(script)] if script else []
+        hooks[event] = [harmless(script, _MATCHERS.get(event))] if script else []
     if injection.reminder_command:
         hooks["SessionStart"].append(harmless(shlex.join(injection.reminder_command), "compact"))
     return hooks

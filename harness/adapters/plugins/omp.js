@@ -53,10 +53,8 @@ function isSubagent({ sessionManager: session }) {
 
 /** It would otherwise start the first turn without the tools of a server that is slow to start. */
 async function awaitServers(pi) {
-  const plain = (name) => name.toLowerCase().replace(/[^a-z]/g, "");
   const servers = [...settings.servers, ...(settings.tools.length ? ["wipdeck"] : [])];
-  const hasTools = (server) =>
-    pi.getAllTools().some((tool) => plain(tool.name ?? tool).startsWith(plain(`mcp${server}`)));
+  const hasTools = (server) => pi.getAllTools().some((tool) => isOf(server, tool.name ?? tool));
   const deadline = Date.now() + SERVER_PATIENCE_MS;
   while (!servers.every(hasTools) && Date.now() < deadline) await Bun.sleep(10);
 }
@@ -114,9 +112,12 @@ function calledTool(toolName, input) {
   return (toolName === "write" && input.path?.match(/^xd:\/\/(.*)/)?.[1]) || toolName;
 }
 
+function isOf(server, tool) {
+  return tool.startsWith(`mcp__${server.toLowerCase().match(/[a-z0-9]+/g)?.join("_")}_`);
+}
+
 function isGiven(tool) {
-  const prefix = (name) => `mcp__${name.toLowerCase().replace(/[^a-z0-9]+/g, "_")}_`;
-  return settings.servers.some((name) => tool.startsWith(prefix(name)));
+  return settings.servers.some((server) => isOf(server, tool));
 }
 
 /** No rule covers a whole server, and the names of its tools are known only once it runs. */
