@@ -116,6 +116,7 @@ def _execute(query: str, values: tuple[str, ...] = ()) -> list[Any]:
     try:
         return _connection().execute(query, values).fetchall()
     except sqlite3.Error as error:
+        _thread.is_read_only = getattr(error, "sqlite_errorname", "").startswith("SQLITE_READONLY")
         raise _unusable(records_path(), error) from None
 
 
@@ -131,6 +132,10 @@ def _unusable(path: Path, error: sqlite3.Error) -> RecordsError:
 
 def _connection() -> sqlite3.Connection:
     path = records_path()
+    # One that was opened while the disk was read-only stays so.
+    if getattr(_thread, "is_read_only", False) and not _thread.connection.in_transaction:
+        _thread.connection.close()
+        _thread.is_read_only, _thread.path = False, None
     if getattr(_thread, "path", None) != path:
         _thread.connection, _thread.path = _open(path), path
     connection: sqlite3.Connection = _thread.connection

@@ -77,3 +77,17 @@ def test_a_damaged_row_is_named():
         connection.execute("UPDATE records SET body = '{'")
     with pytest.raises(WipdeckError, match="damaged note"):
         NOTES.all()
+
+
+def test_records_that_were_read_only_can_be_written_once_they_are_not(monkeypatch):
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(NOTES.put, "a", "1", Note("kept")).result()
+    connect = sqlite3.connect
+    with monkeypatch.context() as patch:  # as SQLite opens them on a read-only disk
+        patch.setattr(
+            sqlite3, "connect", lambda path, **how: connect(f"file:{path}?mode=ro", uri=True, **how)
+        )
+        with pytest.raises(WipdeckError, match="cannot use"):
+            NOTES.update("a", "1", count=1)
+    NOTES.update("a", "1", count=2)
+    assert NOTES.all() == [Note("kept", 2)]
