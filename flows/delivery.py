@@ -5,6 +5,8 @@ import time
 from collections.abc import Callable
 from typing import Any
 
+from msgspec.structs import replace
+
 from flows.hosting import announcing, connect
 from state.errors import NeedsUser, Refused, WipdeckError
 from state.records import Table, transaction
@@ -16,6 +18,7 @@ MAX_MESSAGE_CHARACTERS = 2_000_000
 MAX_QUEUED_PER_PANE = 100
 # A hold that lasts no longer than this is only the harness redrawing.
 PASSING_HOLD_S = 1.5
+_WAYS_ON = "see `wipdeck message --help`"
 
 
 def enqueue(
@@ -94,7 +97,17 @@ def send_now(message: Message) -> Message:
 
 def confirm(message: Message) -> Message:
     """Take the user's word that it arrived."""
+    if not message.typed_at:
+        raise Refused("that message was never typed, so it cannot have arrived; send or cancel it")
     return _decide(message, ("unconfirmed",), status="delivered", note="", needs_user=False)
+
+
+def asked_again(message: Message) -> Message:
+    """Repeating a request is the key that one held back by a restore waits for."""
+    if message.status == "unconfirmed" and not message.typed_at:
+        again = replace(message, status="held", note="", needs_user=False)
+        return MESSAGES.put(message.project, message.id, again)
+    return message
 
 
 def _decide(message: Message, statuses: tuple[str, ...], **changes: Any) -> Message:
@@ -125,7 +138,7 @@ def _wait(message: Message, is_stuck: Callable[[Message], bool], timeout: float 
             now = time.monotonic()
             give_up_at = (give_up_at or now + PASSING_HOLD_S) if is_stuck(current) else None
             if give_up_at and now >= give_up_at:
-                raise NeedsUser(f"message {current.id} waits: {current.note}")
+                raise NeedsUser(f"message {current.id} waits: {current.note}; {_WAYS_ON}")
             if deadline and now >= deadline:
                 raise Refused(f"timed out; message {current.id} is still {current.status}")
             host.next_event(min((at - now for at in (deadline, give_up_at) if at), default=None))
@@ -138,4 +151,4 @@ def _raise_if_failed(message: Message) -> None:
     if message.status == "unconfirmed":
         # It needs the user either way; only one that was seen to go in is no failure.
         error = NeedsUser if message.submitted else Refused
-        raise error(f"message {message.id} {message.note}; see `wipdeck message --help`")
+        raise error(f"message {message.id} {message.note}; {_WAYS_ON}")

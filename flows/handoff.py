@@ -5,7 +5,7 @@ import zlib
 from contextlib import suppress
 from typing import Literal
 
-from flows.delivery import MESSAGES, open_messages, record
+from flows.delivery import MESSAGES, asked_again, open_messages, record
 from flows.hosting import announce, announcing
 from flows.members import MEMBERS, open_members, project_of, store_of, transcript_of
 from flows.panes import seat_of
@@ -15,7 +15,7 @@ from state.plans.handoffs import create_handoff, file_handoff, pending_handoffs
 from state.records import transaction
 from state.types.plans import Handoff
 from state.types.project import Project
-from state.types.text import excerpt, one_line
+from state.types.text import MARKER, excerpt, one_line
 from state.types.workspace import Member, Message, Seat
 
 SummarySource = Literal["model", "transcript", "user"]
@@ -54,7 +54,7 @@ def ask_for_summary(
     with announcing(project.key), transaction():
         waiting = open_messages(project.key, member.id)
         same = [m for m in waiting if m.purpose == purpose and details in ({}, m.details)]
-        return same[0] if same else record(member, text, purpose, details)
+        return asked_again(same[0]) if same else record(member, text, purpose, details)
 
 
 def write_handoff(member: Member, summary: str, topic: str = "", *, once: str | None = None) -> str:
@@ -102,9 +102,8 @@ def complete_from_transcript(member: Member, topic: str = "") -> str:
         )
     ]
     for entry in said[turn_starts[-TRANSCRIPT_TURNS:][0] :]:
-        parts.append(
-            f"**{entry.kind.capitalize()}:** {excerpt(entry.text, TRANSCRIPT_ENTRY_CHARACTERS)}"
-        )
+        text = excerpt(MARKER.sub("", entry.text), TRANSCRIPT_ENTRY_CHARACTERS)
+        parts.append(f"**{entry.kind.capitalize()}:** {text}")
     return write_handoff(member, "\n\n".join(parts), topic)
 
 
@@ -135,7 +134,7 @@ def resume(project: Project, orchestrator: Member) -> Message:
             text, details = _compose(project, handoffs)
             return record(orchestrator, text, "resume", details)
         if under_way := [m for m in open_messages(project.key, orchestrator.id) if _carried(m)]:
-            return under_way[-1]
+            return [asked_again(each) for each in under_way][-1]
         raise Refused(_why_nothing(project, orchestrator))
 
 

@@ -10,6 +10,7 @@ from flows.sessions import family_of
 from flows.worktrees.records import worktree_of
 from state.errors import WipdeckError
 from state.git.facts import commits_since, list_commits
+from state.types.sessions import Totals
 from state.types.text import capped, money, one_line
 from state.types.workspace import Member
 
@@ -55,9 +56,10 @@ def _commits(member: Member) -> Iterator[str]:
 
 
 def _cost(member: Member) -> Iterator[str]:
-    family = family_of(member)
-    if family and family.totals.cost is not None:
-        yield f"- Cost: {money(family.totals.cost)}{' (estimate)' * family.totals.cost_is_estimate}"
+    families = (family_of(member, session) for session in member.sessions)
+    totals = sum((family.totals for family in families if family), Totals())
+    if totals.cost is not None:
+        yield f"- Cost: {money(totals.cost)}{' (estimate)' * totals.cost_is_estimate}"
 
 
 def _listing(label: str, items: list[str]) -> list[str]:

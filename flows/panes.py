@@ -39,11 +39,17 @@ def running_pane(member: Member) -> Pane:
     raise Refused(f"{member.name} is not running; `wipdeck pane restore` brings it back")
 
 
-def open_command(project: Project, command: Iterable[str] = (), name: str | None = None) -> Seat:
-    """A pane that runs `command`, or the user's shell."""
+def open_command(
+    project: Project, command: Iterable[str] = (), name: str | None = None, folder: str = ""
+) -> Seat:
+    """A pane that runs `command`, or the user's shell: in `folder` if that is there."""
     command = tuple(command)
-    name = name or free_name(project, Path(command[0]).name if command else "shell")
-    return open_pane(project, new_member(project, name, "pane", arguments=command))
+    with choosing_names(project):
+        name = name or free_name(project, Path(command[0]).name if command else "shell")
+        member = new_member(project, name, "pane", arguments=command)
+        if os.path.isdir(folder):
+            member = replace(member, directory=folder)
+        return open_pane(project, member)
 
 
 def open_harness(
@@ -57,10 +63,11 @@ def open_harness(
     """A harness in a pane of its own, outside the orchestrator's tree."""
     from flows.team.seating import seated
 
-    member = new_member(project, name or free_name(project, "agent"), "pane", tuple(arguments))
-    member = seated(project, member, harness, model)
-    name = name or free_name(project, member.harness or "")
-    return open_pane(project, replace(member, name=name), prompt)
+    with choosing_names(project):
+        member = new_member(project, name or free_name(project, "agent"), "pane", tuple(arguments))
+        member = seated(project, member, harness, model)
+        name = name or free_name(project, member.harness or "")
+        return open_pane(project, replace(member, name=name), prompt)
 
 
 def new_member(project: Project, name: str, kind: Kind, arguments: tuple[str, ...] = ()) -> Member:
@@ -77,10 +84,12 @@ def new_member(project: Project, name: str, kind: Kind, arguments: tuple[str, ..
 
 
 def check_name(project: Project, name: str) -> None:
-    if not name.strip() or not name.isprintable() or name[0] == "-" or len(name) > MAX_NAME_LENGTH:
+    if not 0 < len(name) <= MAX_NAME_LENGTH or not name.isprintable() or name[0] == "-":
         raise WipdeckError(
             f"a name is 1 to {MAX_NAME_LENGTH} printable characters, and does not start with -"
         )
+    if name != name.strip():
+        raise WipdeckError(f"a name has no space at either end, as {name!r} has")
     if any(name in (member.name, member.id) for member in open_members(project)):
         raise WipdeckError(f"a pane named {name!r} is already open; close it or pick another name")
 
@@ -90,6 +99,11 @@ def free_name(project: Project, stem: str) -> str:
     stem = stem[: MAX_NAME_LENGTH - 4]
     names = (stem, *(f"{stem}-{number}" for number in range(2, len(taken) + 2)))
     return next(name for name in names if name not in taken)
+
+
+def choosing_names(project: Project) -> AbstractContextManager[None]:
+    """Held until a pane has its name, so that two at once do not find the same one free."""
+    return locked(project.root / "pane names")
 
 
 def changing_panes(project: Project) -> AbstractContextManager[None]:
@@ -175,7 +189,8 @@ def _coming_prompt(member: Member) -> Message | None:
 
 def rename_pane(member: Member, name: str) -> Member:
     with announcing(member.project), transaction():
-        check_name(project_of(member), name)
+        if name != member.name:
+            check_name(project_of(member), name)
         MEMBERS.update(member.project, member.id, name=name)
     if seat_of(member).pane:
         with connect() as host:

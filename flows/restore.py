@@ -75,7 +75,10 @@ def _start(project: Project, member: Member) -> Seat:
         _hold_back_messages(member)
         if seat_of(member).pane:
             host.call(Close(member.id))
-        MEMBERS.put(project.key, member.id, member)
+        with transaction():
+            if (current := MEMBERS.get(project.key, member.id)) and current.closed:
+                raise Refused(f"{member.name} was closed")
+            MEMBERS.put(project.key, member.id, member)
         pane = host.call(spawn)
     return Seat(member, pane)
 

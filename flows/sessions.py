@@ -33,9 +33,10 @@ def list_sessions(project: Project, everywhere: bool = False) -> Listing:
     stored = database.use(lambda at: catalogue.current_sessions(at, scope, problems), problems)
     members = {each.id: each for each in MEMBERS.all(None if everywhere else project.key)}
     parents = {
-        member.session_id: parent.session_id
+        session: parent.session_id
         for member in members.values()
-        if member.session_id and (parent := members.get(member.parent or ""))
+        if (parent := members.get(member.parent or ""))
+        for session in member.sessions
     }
     linked = (replace(each, parent_id=each.parent_id or parents.get(each.id)) for each in stored)
     trees = forest(linked, _prices(project, problems), parents)

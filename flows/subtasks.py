@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from flows.delivery import check_prompt, enqueue
 from flows.members import MEMBERS, ORCHESTRATOR, default_orchestrator, find_member
-from flows.panes import close_pane, free_name, new_member, open_pane, seat_of
+from flows.panes import choosing_names, close_pane, free_name, new_member, open_pane, seat_of
 from flows.restore import restart_pane
 from flows.team.roles import role_named
 from flows.team.seating import seated
@@ -30,11 +30,12 @@ def open_orchestrator(
     """The project's orchestrator, started if there is none; with `new`, a further one."""
     if prompt is not None:
         check_prompt(prompt)
-    existing = None if new else default_orchestrator(project)
-    if existing is None:
-        member = new_member(project, free_name(project, ORCHESTRATOR), "orchestrator")
-        member = seated(project, replace(member, role=ORCHESTRATOR), harness, model)
-        return open_pane(project, member, prompt)
+    with choosing_names(project):
+        existing = None if new else default_orchestrator(project)
+        if existing is None:
+            member = new_member(project, free_name(project, ORCHESTRATOR), "orchestrator")
+            member = seated(project, replace(member, role=ORCHESTRATOR), harness, model)
+            return open_pane(project, member, prompt)
     wanted = seated(project, existing, harness or existing.harness, model or existing.model)
     if (wanted.harness, wanted.model) != (existing.harness, existing.model):
         raise WipdeckError(

@@ -91,6 +91,13 @@ def arg(*names: str, **options: Any) -> Argument:
     return Argument(names, options)
 
 
+def seconds(text: str) -> float:
+    """An argument's type. A socket cannot wait for much longer than the longest."""
+    if not (value := float(text)) >= 0:
+        raise ValueError(text)
+    return min(value, 1e9)
+
+
 def command(
     words: str, *arguments: Argument, example: str = "", for_agents: bool = False
 ) -> Callable[[Handler], Handler]:

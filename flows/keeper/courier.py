@@ -85,7 +85,8 @@ class Courier:
         if pane is None or pane.state == "exited":
             return self._hold(message, Hold(f"{member.name} is not running", True))
         screen = self._host.call(ReadScreen(pane.id))
-        if not message.send_now and (hold := self._reason_to_hold(member, screen)):
+        is_forced = message.send_now and screen.pane.state != "starting"  # which would lose it
+        if not is_forced and (hold := self._reason_to_hold(member, screen)):
             return self._hold(message, hold)
         text, details = message.text, message.details
         if (refresh := PURPOSES[message.purpose].refresh) and not message.edited:

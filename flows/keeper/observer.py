@@ -4,6 +4,7 @@ import time
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from flows.attention import ALERTS
 from flows.keeper.turn_duties import no_turn_runs, turn_begins, turn_ended
@@ -56,12 +57,13 @@ def note_session(member: Member, pane: Pane) -> Member:
     has_talked = pane.state == "working" or pane.turns_started > _turns_seen(pane)
     if member.session_id in (None, session_id):
         has_talked |= member.has_talked
-    if (session_id, has_talked) == (member.session_id, member.has_talked):
+    talked_in = member.talked_in
+    if has_talked and session_id and session_id not in talked_in:
+        talked_in += (session_id,)
+    noted = {"session_id": session_id, "has_talked": has_talked, "talked_in": talked_in}
+    if replace(member, **noted) == member:
         return member
-    changed = MEMBERS.update(
-        member.project, member.id, session_id=session_id, has_talked=has_talked
-    )
-    return changed or member
+    return MEMBERS.update(member.project, member.id, **noted) or member
 
 
 def _note_turns(member: Member, pane: Pane, before: Sighting) -> None:

@@ -19,6 +19,7 @@ from state.stores.entries import Call
 from state.stores.jsonl import JsonlStore, Log, file_stamp, files_under, opened
 from state.stores.store import home
 from state.types.sessions import Entry, Session, Todo, Tokens
+from state.types.text import MARKER
 
 MAX_FORK_DEPTH = 100
 # A plan's steps, in JSON or in the JavaScript of code mode.
@@ -309,7 +310,7 @@ class CodexStore(JsonlStore[CodexLog]):
                 for line in file:
                     with suppress(*MISSHAPEN):
                         record = decode(_JSON, line)
-                        self._names[record["id"]] = text_of(record["thread_name"])
+                        self._names[record["id"]] = MARKER.sub("", text_of(record["thread_name"]))
         return self._names.get(session_id, "")
 
 

@@ -1,7 +1,15 @@
 """A prompt goes only into an idle harness, exactly once, or the user is told why not."""
 
 import pytest
+from msgspec.structs import replace
 
+from flows.delivery import MESSAGES, enqueue
+from flows.hosting import announce, connect
+from flows.launch import plan_launch
+from flows.members import MEMBERS
+from flows.panes import new_member
+from state.project import find_project
+from state.types.panes import StateRules
 from tests.support.fake_agent import add_fake_agent
 from tests.support.waiting import wait_until
 
@@ -74,6 +82,28 @@ def test_a_harness_that_tells_no_state_gets_a_prompt_only_on_the_users_word(sand
 
     sandbox.run("message", "send", only_message(sandbox)["id"])
     assert wait_until(prompts) == ["hello"]
+
+
+def test_a_prompt_sent_now_still_waits_for_its_harness_to_start(sandbox):
+    prompts = add_fake_agent(sandbox)
+    member = new_member(find_project(), "fake", "pane")
+    member, spawn = plan_launch(find_project(), replace(member, harness="fake"))
+    late = ["sh", "-c", 'read -r _; exec "$@"', "sh", *spawn.command]
+    MEMBERS.put(member.project, member.id, member)
+    with connect() as host:
+        host.call(replace(spawn, command=late, rules=StateRules(reports=True)))
+    message = enqueue(member, "early", send_now=True)
+    MESSAGES.update(message.project, message.id, note="not yet seen by the keeper")
+    wait_until(lambda: announce(member.project) or not only_message(sandbox)["note"])
+    sandbox.run("pane", "send", "fake", "--keys", "\r")
+    assert wait_until(prompts) == ["early"]
+
+
+@pytest.mark.parametrize(("timeout", "code"), [("inf", 0), ("1e99", 0), ("nan", 2), ("-1", 2)])
+def test_any_timeout_is_taken_or_refused_in_one_line(sandbox, timeout, code):
+    add_fake_agent(sandbox)
+    sandbox.run("pane", "new", "--harness", "fake", "--prompt", "hello")
+    sandbox.run("pane", "wait", "fake", "--until", "idle", "--timeout", timeout, code=code)
 
 
 def test_a_prompt_cannot_end_its_own_paste(sandbox):

@@ -75,6 +75,7 @@ def test_a_dead_child_is_summed_up_from_its_transcript_and_starts_nothing(sandbo
 
     path = Path(sandbox.json("subtask", "complete", "child", "--from-transcript")["path"])
     assert "Look at the totals" in path.read_text() and "I follow a script" in path.read_text()
+    assert "[wd-" not in path.read_text()
     sandbox.run("subtask", "close", "child")
     assert [pane["name"] for pane in sandbox.json("pane", "list")] == ["orchestrator"]
     assert standin.prompts("orchestrator") == []
@@ -113,6 +114,34 @@ def test_after_a_host_crash_each_pane_returns_to_its_conversation(sandbox, stand
     assert "Remember the number 42" in sandbox.run("pane", "read", "child").stdout
     assert len(standin.prompts("child")) == 1
     assert (sandbox.folder / "runs").read_text() == "ran\n"
+
+
+def test_a_request_that_a_restore_held_back_goes_in_when_it_is_made_again(sandbox, standin):
+    standin.subtask("child", "Add the CSV export")  # it waits for a permission
+    sandbox.run("subtask", "complete", "child", code=3)
+    os.kill(sandbox.host_pid(), signal.SIGKILL)
+    wait_until(lambda: sandbox.host_pid() is None)
+    sandbox.run("pane", "restore")
+    (message,) = sandbox.json("message", "list")
+    assert message["status"] == "unconfirmed"
+    assert "never typed" in sandbox.run("message", "confirm", message["id"], code=1).stderr
+
+    sandbox.run("subtask", "complete", "child")
+    assert len(standin.prompts("child")) == 2 and len(handoffs(sandbox, "pending")) == 1
+
+
+def test_every_conversation_of_a_subtask_stays_below_its_orchestrator(sandbox, standin):
+    sandbox.run("orchestrator", "--prompt", "hello")
+    parent, first = standin.wait("orchestrator"), standin.subtask("child")
+    os.kill(first["pid"], signal.SIGKILL)
+    standin.wait("child", "exited")
+    sandbox.run("pane", "restore", "child", "--fresh")
+    sandbox.run("pane", "send", "child", "hello again")
+    children = first["session_id"], standin.wait("child")["session_id"]
+    assert {row["id"]: row["parent_id"] for row in sandbox.json("sessions", "list")} == {
+        parent["session_id"]: None,
+        **dict.fromkeys(children, parent["session_id"]),
+    }
 
 
 def test_a_lost_conversation_is_never_replaced_silently(sandbox, standin):

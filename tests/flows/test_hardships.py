@@ -4,6 +4,7 @@ import signal
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -82,6 +83,16 @@ def test_a_pane_ends_even_if_whoever_closed_it_died_halfway(sandbox):
     announce(member.project)
     wait_until(lambda: not live_panes())
     sandbox.run("pane", "new", "--name", "one", "--", "cat")
+
+
+def test_panes_opened_at_once_all_open_where_they_were_asked_for(sandbox, standin):
+    commands = [("pane", "new", "--", "cat")] * 3 + [("orchestrator",)] * 2
+    with ThreadPoolExecutor(len(commands)) as pool:
+        list(pool.map(lambda words: sandbox.run(*words, cwd=sandbox.project / "shop"), commands))
+    assert {pane["name"]: pane["directory"] for pane in sandbox.json("pane", "list")} == {
+        "orchestrator": str(sandbox.project),
+        **dict.fromkeys(("cat", "cat-2", "cat-3"), str(sandbox.project / "shop")),
+    }
 
 
 def test_a_reply_is_kept_while_its_project_is_gone(sandbox, standin):

@@ -288,6 +288,14 @@ def test_a_host_that_dies_under_an_open_workspace_is_replaced_with_its_panes(san
     assert len(standin.prompts("chat")) == 2
 
 
+def test_a_split_opens_its_shell_in_the_panes_worktree(sandbox, standin):
+    worktree = standin.subtask("aside", "hello", "--worktree")["directory"]
+    terminal = sandbox.terminal()
+    terminal.wait_for("I follow a script")
+    terminal.send(f"{PREFIX}|touch here{ENTER}")
+    wait_until(lambda: os.path.exists(f"{worktree}/here"))
+
+
 def test_a_shell_stays_only_if_it_failed_before_any_key(sandbox):
     terminal = sandbox.terminal()
     terminal.wait_for("Nothing is open")

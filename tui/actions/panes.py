@@ -52,10 +52,10 @@ async def shell(part: Part) -> None:
 
 
 async def _split(part: Part, across: bool) -> None:
-    target = current_seat(part).member.id
-    seat = await to_thread(open_command, part.project)
+    target = current_seat(part).member
+    seat = await to_thread(open_command, part.project, folder=target.directory)
     part.shell.live.adopt(seat)
-    await _place(part, target, across, seat.member.id)
+    await _place(part, target.id, across, seat.member.id)
 
 
 async def _place(part: Part, target: str, across: bool, pane: str) -> None:

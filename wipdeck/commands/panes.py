@@ -8,11 +8,11 @@ from flows.members import MEMBERS, find_member
 from state.errors import WipdeckError
 from state.types.panes import PaneState
 from state.types.workspace import Message, Seat
-from wipdeck.command import Call, Result, arg, command, table
+from wipdeck.command import Call, Result, arg, command, seconds, table
 
 PANE = arg("pane", help="a pane's name or id")
 MESSAGE = arg("id", help="a message's id")
-TIMEOUT = arg("--timeout", type=float, metavar="S", help="give up after this many seconds")
+TIMEOUT = arg("--timeout", type=seconds, metavar="S", help="give up after this many seconds")
 
 
 def describe(seat: Seat) -> dict[str, object]:
@@ -54,7 +54,7 @@ def new(call: Call) -> Result:
         )
     if call.prompt is not None or call.model:
         raise WipdeckError("--prompt and --model need --harness")
-    return opened(panes.open_command(call.project, call.command, call.name))
+    return opened(panes.open_command(call.project, call.command, call.name, os.getcwd()))
 
 
 @command("pane list", for_agents=True)

@@ -5,7 +5,7 @@ from flows.delivery import wait_done
 from flows.members import MEMBERS, calling_member, default_orchestrator, find_member
 from flows.panes import seat_of, seats
 from harness.process import calling_agent
-from state.errors import NeedsUser, Refused
+from state.errors import NeedsUser, Refused, WipdeckError
 from state.plans.handoffs import completed_handoffs, pending_handoffs
 from state.types.project import Project
 from state.types.workspace import Member, Message, Seat, SubtaskRequest
@@ -90,7 +90,8 @@ def list_subtasks(call: Call) -> Result:
 )
 def complete(call: Call) -> Result:
     """Have a subtask sum up its work, and write its handoff."""
-    member = _target(call, call.name) or find_member(call.project, "", "subtask")
+    if (member := _target(call, call.name)) is None:
+        raise WipdeckError("name the subtask to complete; `wipdeck subtask list` shows them")
     if call.summary is not None:
         path = handoff.write_handoff(member, call.text(call.summary), call.topic)
     elif call.from_transcript:

@@ -11,7 +11,7 @@ from flows.tasks.recording import settled_task, settled_tasks
 from state.types.project import Project
 from state.types.tasks import STEPS, TASK_TYPES, NewTask, Task
 from state.wip.gates import parse_step
-from wipdeck.command import Call, Result, arg, command, table
+from wipdeck.command import Call, Result, arg, command, seconds, table
 from wipdeck.commands.notices import with_progress
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ DESTINATION = (
     arg("--harness", metavar="H"),
     arg("--model", metavar="M"),
     arg("--worktree", action="store_true", help="start a new subtask in a worktree of its own"),
-    arg("--timeout", type=float, metavar="S", help="give up waiting after this many seconds"),
+    arg("--timeout", type=seconds, metavar="S", help="give up waiting after this many seconds"),
 )
 
 
