@@ -73,7 +73,7 @@ class Bench:
         self.round += 1
         self.token, self.victim = f"token-{self.round:04}", victim
         self.command, self.ui = None, self._open_workspace() if victim == "workspace" else None
-        pid = {"keeper": wait_until(self.trial.keeper_pid), "host": self.sandbox.host_pid()}
+        pid = {"keeper": wait_until(self.sandbox.keeper_pid), "host": self.sandbox.host_pid()}
         usual = self._seconds.get((job, victim))
         with getattr(self, job)() as is_over:
             start = time.monotonic()

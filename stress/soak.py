@@ -41,7 +41,7 @@ def run(trial: Trial) -> None:
     _disarm(sandbox)
     sandbox.write("shop/new.py", "print('changed')\n" * 200)
     _top_up(trial)
-    host, keeper = sandbox.host_pid(), trial.keeper_pid()
+    host, keeper = sandbox.host_pid(), sandbox.keeper_pid()
     ui = _open(sandbox)
     samples: list[dict[str, float]] = []
     sampled_at = time.monotonic()
@@ -67,7 +67,7 @@ def run(trial: Trial) -> None:
                 trial.check_logs()
                 _check_alive(trial, ui)
                 _top_up(trial)
-    if (sandbox.host_pid(), trial.keeper_pid()) != (host, keeper):
+    if (sandbox.host_pid(), sandbox.keeper_pid()) != (host, keeper):
         trial.fault("the host or the keeper did not last")
     _check_level(trial, samples)
 

@@ -1,4 +1,3 @@
-import subprocess
 from collections import Counter
 from dataclasses import dataclass
 from random import Random
@@ -24,8 +23,3 @@ class Trial:
             if "Traceback" in (text := path.read_text(errors="replace")):
                 path.write_text("")
                 self.fault(f"{path.name} holds:\n{text[-6000:]}")
-
-    def keeper_pid(self) -> int | None:
-        host = str(self.sandbox.host_pid())
-        found = subprocess.run(["pgrep", "-P", host, "-f", r"flows\.keeper$"], capture_output=True)
-        return int(found.stdout.split()[0]) if found.stdout else None

@@ -23,11 +23,6 @@ def times_received(standin, text):
     return sum(prompt.count(text) for prompt in standin.prompts("orchestrator"))
 
 
-def keeper_pid(sandbox):
-    listing = ["pgrep", "-P", str(sandbox.host_pid()), "-f", "flows.keeper"]
-    return int(subprocess.run(listing, capture_output=True).stdout or 0)
-
-
 def test_a_whole_handoff(sandbox, standin):
     sandbox.run("orchestrator")
     assert standin.subtask("export", "Add the CSV export")["state"] == "waiting"
@@ -87,7 +82,7 @@ def test_a_keeper_killed_at_any_point_loses_no_handoff_and_doubles_none(sandbox,
     chance = random.Random(1)
     for round_number in range(1, 4):
         for action in (["complete", "child"], ["resume"]):
-            keeper = wait_until(lambda: keeper_pid(sandbox))
+            keeper = wait_until(sandbox.keeper_pid)
             command = subprocess.Popen([sandbox.bin / "wipdeck", "subtask", *action])
             with suppress(subprocess.TimeoutExpired):
                 command.wait(chance.uniform(0.05, 0.5))

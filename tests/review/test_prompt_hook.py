@@ -4,7 +4,6 @@ import asyncio
 import json
 import os
 import signal
-import subprocess
 
 import pytest
 
@@ -54,8 +53,7 @@ def test_typed_prompts_get_exact_turns(sandbox, agent):
 
 
 def test_a_waiting_prompt_outlasts_the_keeper(sandbox, agent):
-    search = ["pgrep", "-P", str(sandbox.host_pid()), "-f", r"flows\.keeper$"]
-    keeper = int(subprocess.check_output(search))
+    keeper = wait_until(sandbox.keeper_pid)
     os.kill(keeper, signal.SIGSTOP)
     with Host.connect(None) as host:
         sandbox.run("pane", "send", "agent", "--keys", "theirs\r")

@@ -1,9 +1,10 @@
-"""Two real harnesses in one checkout, reviewed and committed by keys."""
+"""What real harnesses change, told apart, then reviewed and committed by keys."""
 
 import pytest
 
+from flows.turns.records import TURNS
 from tests.review.support import numbered, staged
-from tests.support.harnesses import install, model  # noqa: F401
+from tests.support.harnesses import NAMES, install, model  # noqa: F401
 from tests.support.model_server import Edit, Hold, Say, Shell, Write
 from tests.support.terminal import ENTER
 from tests.support.waiting import wait_until
@@ -18,6 +19,24 @@ def changes(sandbox, name):
         each["path"]: [line for line in each["patch"].split("\n")[2:] if line[:1] in ("+", "-")]
         for each in listed
     }
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_a_typed_prompt_waits_for_its_snapshot(sandbox, model, name):  # noqa: F811
+    sandbox.commit({})
+    model.on("by hand", Shell("echo made >by-shell.txt"), hold := Hold())
+    sandbox.run(
+        "subtask", "new", "ann", "--harness", install(name, sandbox, model).id, "--prompt=hi"
+    )
+    model.wait_for("hi", 120)
+    wait_until(lambda: [turn for turn in TURNS.all() if turn.end], 90)
+    sandbox.write("mine.txt", "the user's own\n")
+    sandbox.run("pane", "send", "ann", "--keys", "\x1b[200~by hand\x1b[201~")
+    wait_until(lambda: "by hand" in sandbox.run("pane", "read", "ann").stdout)
+    sandbox.run("pane", "send", "ann", "--keys", ENTER)
+    hold.wait_reached(90)
+    wait_until(lambda: [turn.approximate for turn in TURNS.all()] == [False, False])
+    assert changes(sandbox, "ann") == {"by-shell.txt": ["+made"]}
 
 
 @pytest.mark.parametrize("pair", [("claude", "opencode1"), ("omp", "codex")], ids="-".join)

@@ -103,6 +103,11 @@ class Sandbox:
                     return int(file.read() or 0) or None
         return None
 
+    def keeper_pid(self):
+        search = ["pgrep", "-P", str(self.host_pid()), "-f", r"flows\.keeper$"]
+        found = subprocess.run(search, capture_output=True).stdout.split()
+        return int(found[0]) if found else None
+
     def close(self):
         for terminal in self._terminals:
             terminal.close()
