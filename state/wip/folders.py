@@ -39,7 +39,10 @@ def resolve_pointer(project: Project, task: Task, pointer: str) -> Path | None:
     """
     if "\0" in pointer:
         return None
-    candidates = (f"{task.directory}/{pointer_name(pointer)}", os.path.join(project.root, pointer))
+    own = f"{task.directory}/{pointer_name(pointer)}"
+    if os.path.isfile(own) and not (os.path.islink(own) or os.path.islink(task.directory)):
+        return Path(own)  # the folder of tasks is known to be inside, and looking again is slow
+    candidates = (own, os.path.join(project.root, pointer))
     return next((Path(path) for path in candidates if _is_own_file(project, path)), None)
 
 
