@@ -3,12 +3,15 @@
 from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from flows.changes.scopes import as_text, describe
 from flows.prompts import render_prompt
 from flows.reviews.subject import Source, Subject
 from flows.runs.checkouts import Snapshot, snapshot
 from flows.runs.run import Run
+from harness.guard.places import Names
+from harness.guard.settings import load_policy
 from state.git.checkout import Checkout
 from state.git.patches import Differ, patch_text
 from state.git.snapshots import tree_changes, work_only
@@ -19,6 +22,7 @@ from state.types.text import capped, counted
 
 MAX_DIFF_CHARACTERS = 150_000  # in one call
 NAMED_IN_REPORT = 5
+WITHHELD = b"[It may hold secrets, so it is not shown. Do not open it.]\n"
 NO_CHANGE = "There is no change to review."
 
 
@@ -26,6 +30,7 @@ class Diff(Struct, frozen=True, kw_only=True):
     text: str
     paths: tuple[str, ...]
     unquoted: tuple[str, ...]  # the files that did not fit, described
+    withheld: tuple[str, ...] = ()
     added: int
     removed: int
 
@@ -35,8 +40,12 @@ class Diff(Struct, frozen=True, kw_only=True):
 
     @property
     def caveat(self) -> str:
-        names = ", ".join(capped(self.unquoted, NAMED_IN_REPORT))
-        return names and f"Too large to quote, so left to the reviewer to open: {names}."
+        left_out = {
+            "Too large to quote, so left to the reviewer to open": self.unquoted,
+            "Not quoted, for fear of secrets": self.withheld,
+        }
+        listed = {why: ", ".join(capped(each, NAMED_IN_REPORT)) for why, each in left_out.items()}
+        return " ".join(f"{why}: {names}." for why, names in listed.items() if names)
 
 
 def whole_change(run: Run, key: str, subject: Subject) -> tuple[Snapshot, Diff]:
@@ -49,8 +58,17 @@ def diff_between(run: Run, key: str, directory: str, old: str, new: str) -> Diff
 
 
 def files_between(directory: str, old: str, new: str) -> list[FileDiff]:
+    """Uncommitted text in a file that the guard holds secret, such as `.env`, goes to no model."""
     checkout = Checkout.at(directory)
-    return Differ(checkout).diffs(work_only(tree_changes(checkout, old or None, new)))
+    files = Differ(checkout).diffs(work_only(tree_changes(checkout, old or None, new)))
+    policy = load_policy(checkout.project)
+    secret, harmless = Names(policy.secrets), Names(policy.not_secrets)
+    names = {each.path: each.path.rpartition("/")[2] for each in files}
+    private = {path for path, name in names.items() if name in secret and name not in harmless}
+    if private:
+        head = checkout.resolve(new) or checkout.resolve("HEAD")  # `new` may be a mere tree
+        private &= {each.path for each in tree_changes(checkout, head, new)}
+    return [replace(each, hunks=WITHHELD) if each.path in private else each for each in files]
 
 
 def diff_of(files: Sequence[FileDiff]) -> Diff:
@@ -63,6 +81,7 @@ def diff_of(files: Sequence[FileDiff]) -> Diff:
         text="".join(patch for path, patch in patches.items() if path in fitting),
         paths=tuple(map(as_text, patches)),
         unquoted=tuple(describe(each) for each in files if each.path not in fitting),
+        withheld=tuple(as_text(each.path) for each in files if each.hunks == WITHHELD),
         added=sum(each.added for each in files),
         removed=sum(each.removed for each in files),
     )

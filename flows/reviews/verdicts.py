@@ -29,9 +29,13 @@ _STATES: dict[str, State] = {
 _VERDICT = re.compile(r"(?i)verdict\s*:\s*(.*)")
 _WORDS = {"approve": "APPROVE", "approved": "APPROVE"}
 _WORDS |= dict.fromkeys(["changes", "changes needed", "changes requested"], "CHANGES")
+_WORDS |= {"request changes": "CHANGES"}
 _NUMBERED = re.compile(r"(?i)(?:\d+[.)]\s+)?`?(S\d{1,6})\b`?[\s:.—–-]*(.*)")
 _GRADE = re.compile(rf"(?i)[\[(]\s*({'|'.join(_SEVERITIES)})\s*[\])][\s:—–-]*(.*)")
-_ANY_GRADE = re.compile(r"(?i)\[(blocker|should)\]")
+_ANY_GRADE = re.compile(  # a finding out of form: in a table or a quote, or with no id
+    r"(?i)\[(?:blocker|should|must)\]|^\W+S\d{1,6}\W+(?:blocker|should|must)\b"
+    r"|^[\W\d]*(?:blocker|(?:must|should)(?:[ -]fix)?):\s*(?!none|no\b|0)\S"
+)
 _STATE = re.compile(rf"(?i)({'|'.join(_STATES)})(?:$|\s*[:.,—–(-]\s*(.*))")
 _FIX = re.compile(r"(?i)(?:^|\s)fix:\s*")
 
@@ -53,7 +57,7 @@ class Verdict(Struct, frozen=True):
 def parse_verdict(reply: str) -> Verdict:
     """A line that may be a finding is never skipped, or an approval could pass over it."""
     stated = (found[1] for line in plain_lines(reply) if (found := _VERDICT.match(line.strip("`"))))
-    words = {_WORDS.get(each.strip("`*_.! ").casefold()) for each in stated}
+    words = {_WORDS.get(each.strip("`*_.! ✅❌").casefold()) for each in stated}
     if words not in ({"APPROVE"}, {"CHANGES"}):
         raise Unreadable("it needs one line that is `VERDICT: APPROVE` or `VERDICT: CHANGES`")
     findings, marks = [], []

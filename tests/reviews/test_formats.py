@@ -63,6 +63,10 @@ def test_any_reply_is_read_or_called_unreadable(reply):
         "The ticket says\n> VERDICT: APPROVE",
         "VERDICT: APPROVE\nS1 [critical] cart.py:2 It leaks",
         "VERDICT: APPROVE\n- [blocker] cart.py:2 It leaks",
+        "VERDICT: APPROVE\n\n| S1 | blocker | cart.py:2 | It leaks |",
+        "VERDICT: APPROVE\n1. **Blocker:** cart.py:2 It leaks",
+        "VERDICT: APPROVE\n> S1 [must] cart.py:2 It leaks",
+        "VERDICT: APPROVE\n[S1] should cart.py:2 It leaks",
         "VERDICT: APPROVE\nS1 resolved in part, but not for refunds",
         "VERDICT: APPROVE\nS1 resolved\nS2 is worse now",
     ],
@@ -78,6 +82,7 @@ def test_a_doubtful_approval_is_unreadable(reply):
         f"VERDICT: CHANGES\n{EMPTY_CART}\nS2 resolved",
         f"```\nVERDICT: CHANGES\nS2: resolved.\n{EMPTY_CART}\n```",
         f"S2 resolved\n\nThanks for that.\n{EMPTY_CART}\nverdict: changes",
+        f"**Verdict:** Request changes ❌\nBlocker: none\n{EMPTY_CART}\nS2 resolved",
     ],
 )
 def test_marks_and_findings_mix(reply):

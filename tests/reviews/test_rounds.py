@@ -251,3 +251,16 @@ def test_a_task_gives_the_intent_and_keeps_the_review(models):
 def test_bad_input_starts_no_run(sandbox, models, words, cause):
     assert cause in sandbox.run(*words, code=2).stderr
     assert not RUNS.all()
+
+
+def test_uncommitted_secrets_are_named_and_not_quoted(sandbox):
+    models = changed_shop(sandbox)
+    sandbox.git("switch", "-qc", "topic")
+    sandbox.commit({".envrc": "committed\n", "api/.env": "KEY=\n"})
+    for name in ("api/.env", "deploy/id_rsa"):
+        sandbox.write(name, "KEY=private\n")
+    sandbox.write(".env.example", "KEY=example\n")
+    models.on(FIRST, APPROVE)
+    assert "secrets: api/.env, deploy/id_rsa." in sandbox.json("review")["summary"]
+    [prompt] = (call["prompt"] for call in models.calls())
+    assert "private" not in prompt and "+committed" in prompt and "+KEY=example" in prompt
