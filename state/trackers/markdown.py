@@ -15,7 +15,7 @@ from state.types.project import Project
 from state.types.trackers import Item, NewItem
 from state.wip.ids import id_for_title
 
-_NUMBER = re.compile(r"#?0*(\d{1,9})(?:[-_ .:]|$)")
+_NUMBER = re.compile(r"(?i)(?:(?:ticket|task|issue)[ -]*)?#?0*(\d{1,9})(?:[-_ .:]|$)")
 
 
 class MarkdownTracker(Tracker):

@@ -15,20 +15,26 @@ _LIST_ENTRY = re.compile(r" *[-*+] +(.*)")
 _REFERENCE = re.compile(r"\[\[([^\[\]|#]+)[^\[\]]*\]\]|\[[^\[\]]*\]\(([^()]+)\)|([^,;\[\]\"']+)")
 _BOX = re.compile(r"(?<!\S)\[[ xX]\](?!\S)")
 _NUMBERED = re.compile(r"#\d+")
+_ID = re.compile(r"(?i)(?:#|(?:ticket|task|issue)[ #-]*)?\d+(?:-[a-z]|\s*$|[,;]|\s+[(&]|\s+and )")
+_REMARK = re.compile(r"(?<!\])\([^()]*\)")
+_DATED = re.compile(r"\s(?:\(|[-–—] |on |in #).*\d.*")  # as in `done (2027-01-02)`
+_ELSEWHERE = re.compile(r"(?im)^(?:#{2,6}|>|\|) *[*_]*status[*_]* *[:|]([^|\n]+)\|? *$")
+_TICKED = re.compile(r"(?i)(?:done|completed?) *: *(?:true|yes) *")
 _NOTHING = re.compile(r"(?:none|null|nothing|n/a)\b|[-~–—]?$", re.IGNORECASE)
 
 _KEYS = {
     **dict.fromkeys(["status", "state"], "status"),
     **dict.fromkeys(["parent", "epic"], "parent"),
-    **dict.fromkeys(["blockedby", "blockers", "dependson", "deps"], "blocked_by"),
+    **dict.fromkeys(["blockedby", "blockers", "blockedon", "dependson", "deps"], "blocked_by"),
+    **dict.fromkeys(["dependencies", "requires"], "needs"),
     "priority": "priority",
     "title": "title",
 }
 _SPELLINGS: dict[ItemState, str] = {
-    "open": "open,todo,to do,ready,ready for agent,new,planned,backlog,blocked,",
-    "in_progress": "in progress,doing,started,claimed,active,wip,in review",
+    "open": "open,todo,to do,ready,ready for agent,new,planned,backlog,not started,blocked,",
+    "in_progress": "in progress,doing,started,claimed,active,wip,review,in review",
     "on_hold": "on hold,deferred,draft,needs triage,needs info,ready for human",
-    "closed": "closed,done,complete,completed,resolved,fixed,cancelled,canceled,wontfix",
+    "closed": "closed,done,complete,completed,resolved,fixed,cancelled,canceled,wontfix,won t fix",
 }
 _STATES = {word: state for state, words in _SPELLINGS.items() for word in words.split(",")}
 _PRIORITIES = {"critical": 0, "urgent": 0, "high": 1, "low": 3}
@@ -49,14 +55,19 @@ def parse_ticket(path: Path, text: str) -> Item:
     fields = list(_fields(lines))
     values = {each.key: each.value for each in reversed(fields)}
     title_at = _title_line(lines)
-    skipped = {*range(front_matter_end(lines)), title_at, *(n for f in fields for n in f.lines)}
+    skipped = {*range(front_matter_end(lines)), title_at}
+    skipped.update(number for each in fields if each.key != "needs" for number in each.lines)
     body, key = unmarked("\n".join(line for n, line in enumerate(lines) if n not in skipped))
     title = "" if title_at is None else heading(lines[title_at])[1]
     priority = values.get("priority", "").strip("\"' ").lower().removeprefix("p")
     waits = [each.value for each in fields if each.key == "blocked_by"]
     waits += [] if key else listed_blockers(body)
     blockers = tuple(name for value in waits for name in _references(value))
-    status = values.get("status", "" if key else _status_section(body))
+    # These may as well be libraries or versions, and so stay in the text.
+    needs = (name for each in fields if each.key == "needs" for name in _references(each.value))
+    blockers += tuple(filter(_ID.match, needs))
+    is_ticked = any(map(_TICKED.fullmatch, lines[: front_matter_end(lines)]))
+    status = values.get("status", "done" if is_ticked else "" if key else _status_section(body))
     return Item(
         id=path.stem,
         title=title or values.get("title", "").strip("\"'") or path.stem,
@@ -104,7 +115,7 @@ def _fields_in(lines: list[str], numbers: range) -> Iterator[_Field]:
                 if entry := _LIST_ENTRY.match(lines[below]):
                     values.append(uncommented(entry[1]))
                     end = below + 1
-                elif lines[below].strip() or key != "blocked_by" or values[1:]:
+                elif lines[below].strip() or key not in ("blocked_by", "needs") or values[1:]:
                     break
             yield _Field(key, found[1], ", ".join(filter(None, values)), range(number, end))
 
@@ -118,7 +129,8 @@ def _title_line(lines: list[str]) -> int | None:
 def _status_section(body: str) -> str:
     """A section of that name may also be a report in prose, which says nothing."""
     said = (entry for title, entry in blocks(body) if _words(title) == "status")
-    return next((each for each in said if _words(each) in _STATES), "")
+    found = (_DATED.sub("", each) for each in (*said, *_ELSEWHERE.findall(body)))
+    return next((each for each in found if _words(each) in _STATES), "")
 
 
 def _words(text: str) -> str:
@@ -126,7 +138,7 @@ def _words(text: str) -> str:
 
 
 def _state(status: str) -> ItemState:
-    if state := _STATES.get(_words(status)):
+    if state := _STATES.get(_words(_DATED.sub("", status))):
         return state
     raise WipdeckError(
         f"its status '{status}' is unknown; use open, in-progress, on-hold or closed"
@@ -139,7 +151,9 @@ def _rank(priority: str) -> int:
 
 def _references(value: str) -> Iterator[str]:
     if not _NOTHING.match(value):
-        for found in _REFERENCE.finditer(_BOX.sub("", value)):
+        value = _BOX.sub("", value)
+        # After a number, brackets hold a remark. Otherwise they may be part of a title.
+        for found in _REFERENCE.finditer(_REMARK.sub("", value) if _ID.match(value) else value):
             name = (found[1] or found[2] or found[3]).strip(" `").rpartition("/")[2]
             yield from filter(None, _names_in(name) if found[3] else [name.removesuffix(".md")])
 

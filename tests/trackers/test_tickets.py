@@ -146,6 +146,9 @@ def test_an_item_is_in_progress_only_if_its_subtask_started(sandbox):
         "Blocked by: #1 and #2",
         "Blocked by: #1 #2",
         "Blocked by: 1 & 2.",
+        "Blocked on: Ticket 1, ticket #2",
+        "Blocked by: 01 (the schema, and rows), 02",
+        "Dependencies: task-1, task-2\nRequires: Python 3, 2 GB of memory, 3.11",
         "Blocked by: 1-a and 2-b",
         "Blocked by: 1\nBlocked by: 2",
         "Blocked by:\n\n- 1\n- 2",
@@ -193,3 +196,20 @@ def test_a_header_may_have_comments_and_an_empty_file_is_no_work(sandbox):
         "B",
         ("1-a",),
     )
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "# A\nStatus: Done (2027-01-02)",
+        "# A\nStatus: done - merged in #4",
+        "# A\nStatus: Won't fix",
+        "# A\n\n| Field | Value |\n|---|---|\n| **Status** | Done |",
+        "# A\n\n> Status: done",
+        "# A\n\n### Status: Done",
+        "---\ncompleted: true\n---\n# A",
+    ],
+)
+def test_what_is_done_is_not_built_again(sandbox, text):
+    ticket(sandbox, "1-a", text)
+    assert tickets().show("1").state == "closed"
