@@ -101,7 +101,7 @@ class Fixer:
         files = [f"`{path}`" for path in checked.snapshot.files]
         listed = [f"- {each}" for each in capped(files, LISTED_FILES)]
         litter = sorted(map(printable, litter_of(self._run)))
-        left_out = f"Made by the checks, and not committed: {', '.join(litter[:5])}" * bool(litter)
+        left_out = f"By-products, not committed: {', '.join(litter[:5])}" * bool(litter)
         parts = [self.note, _told(checked), "\n".join(listed), left_out + " …" * (len(litter) > 5)]
         return Query(
             title=f"Commit “{self._item.title}”?",

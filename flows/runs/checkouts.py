@@ -92,7 +92,7 @@ def work_in(run: Run, working: Working) -> list[Change]:
 
 
 def litter_of(run: Run) -> set[str]:
-    """The files that this run's checks have made, and git does not ignore."""
+    """What this run's checks or its worktree's set-up have made, and git does not ignore."""
     path = _litter_path(run)
     return set(json.loads(read_text(path))) if path.exists() else set()
 
@@ -140,6 +140,8 @@ def _made_before(run: Run, name: str, older: list[str]) -> Place | None:
 
 def _place_of(run: Run, worktree: Worktree) -> Place:
     run.say(f"  {worktree.branch} in {worktree.path}")
+    made = read_status(Checkout.at(worktree.path))  # by its set-up
+    add_litter(run, (path for path, each in made.items() if not each.head))
     return Place(
         directory=worktree.path,
         branch=worktree.branch,

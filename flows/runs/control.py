@@ -20,7 +20,7 @@ from harness.process import python_module
 from harness.tether import last_words, outlasting
 from state.errors import Refused, WipdeckError
 from state.git.checkout import Checkout
-from state.git.facts import checkout_at
+from state.git.facts import checkout_at, current_branch
 from state.git.status import read_status
 from state.records import transaction
 from state.types.diff import Comment
@@ -41,7 +41,7 @@ def create_run(
         id=f"r{os.urandom(3).hex()}",
         project=project.key,
         flow=flow,
-        title=one_line(title)[:TITLE_LENGTH],
+        title=one_line(title or _place(project))[:TITLE_LENGTH],
         request=Raw(msgspec.json.encode(request)),
         directory=str(project.checkout),
         created_at=time.time(),
@@ -49,6 +49,11 @@ def create_run(
         limits=limits or Limits(),
     )
     return RUNS.put(project.key, record.id, record)
+
+
+def _place(project: Project) -> str:
+    checkout = checkout_at(project.checkout)
+    return f"On {(checkout and current_branch(checkout)) or project.name}"
 
 
 def set_limits(record: RunRecord, limits: Limits) -> RunRecord:

@@ -24,7 +24,7 @@ def start_in_pane(
     project: Project, flow: str, values: Mapping[str, object], limits: Limits | None = None
 ) -> RunRecord:
     request = make_request(flow, values)
-    record = create_run(project, flow, request, title_of(flow, request), limits)
+    record = create_run(project, flow, request, title_of(request), limits)
     drive_in_pane(record)
     return record
 

@@ -80,10 +80,10 @@ def make_request(flow: str, values: Mapping[str, object]) -> Struct:
         raise WipdeckError(f"{flow}: {misfit(error)}") from None
 
 
-def title_of(flow: str, request: Struct) -> str:
+def title_of(request: Struct) -> str:
     """The first text in it."""
     texts = (each for each in msgspec.structs.astuple(request) if isinstance(each, str))
-    return next(filter(str.strip, texts), flow)
+    return next(filter(str.strip, texts), "")
 
 
 def named_values(words: Sequence[str]) -> dict[str, str]:

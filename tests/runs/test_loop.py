@@ -246,3 +246,12 @@ def test_whoever_follows_the_host_hears_of_a_killed_run_at_once(sandbox):
         finally:
             process.kill()
     follower.wait_for("it was cut off")
+
+
+def test_what_a_worktrees_set_up_makes_is_no_part_of_the_work(sandbox):
+    shop = Shop(sandbox)
+    sandbox.configure('[worktrees]\nsetup = "echo KEY=1 >.env"')
+    shop.builds("rows")
+    sandbox.write("cart.py", "total = 5\n")
+    sandbox.run("loop", "--auto", "--epic", shop.epic("rows"))
+    assert shop.commits("wipdeck/export") == [["rows.py"]]

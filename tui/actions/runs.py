@@ -160,7 +160,8 @@ def ask_for_changes(part: Part, run: RunRecord) -> None:
 
     # The form covers the question, so a short one is repeated in it.
     is_short = len(query.body) < SHORT_QUESTION and query.body.count("\n") < SHORT_QUESTION // 80
-    asked = query.body if is_short and query.body and not query.diff_in else query.title
+    words = query.body.replace("**", "")
+    asked = words if is_short and query.body and not query.diff_in else query.title
 
     def send(values: dict[str, Any]) -> RunRecord:
         return _carry_on(run, Decision(False, values["text"]))

@@ -20,4 +20,4 @@ def loop(call: Call) -> Result:
     if "" in (plan, call.epic):  # as from an unset variable, which must not mean every item
         raise WipdeckError(f"{'--plan' if plan == '' else '--epic'} is empty; give it a value")
     request = Request(plan or "", call.epic or "", call.auto)
-    return start_flow(call, "loop", request, title_of("loop", request))
+    return start_flow(call, "loop", request, title_of(request))

@@ -70,4 +70,4 @@ def _start(call: Call, flow: str, *own: str) -> Result:
     values = {name: getattr(call, name) for name in ("intent", "task", "base", *own)}
     values |= {name: call.text(values[name]) for name in ("intent", "question") if values.get(name)}
     request = make_request(flow, values)
-    return start_flow(call, flow, request, title_of(flow, request))
+    return start_flow(call, flow, request, title_of(request))

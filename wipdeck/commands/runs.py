@@ -66,7 +66,7 @@ def start(call: Call) -> Result:
     from flows.runs.requests import make_request, named_values, title_of
 
     request = make_request(call.flow, named_values(call.fields))
-    return start_flow(call, call.flow, request, title_of(call.flow, request))
+    return start_flow(call, call.flow, request, title_of(request))
 
 
 @command("run list", for_agents=True)

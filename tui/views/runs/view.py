@@ -121,6 +121,7 @@ class RunsView(View):
         self._under_cursor: str | None = None
         self._output_wanted: bool | None = None
         self._glance: Timer | None = None
+        self._read_at = 0
 
     def compose(self) -> ComposeResult:
         yield from (self._list, Seam(), Rule("", "under-runs"))
@@ -152,8 +153,8 @@ class RunsView(View):
 
     def read(self, _: object = None) -> None:
         if self.display:
-            width = self._report.size.width - 1  # the output's, though that may be hidden
-            work = partial(read_runs, self.project, self._wanted, width)
+            self._read_at = self._report.size.width  # the output's too, but that may be hidden
+            work = partial(read_runs, self.project, self._wanted, self._read_at - 1)
             self.job(work, partial(self._show, self._wanted), group="read")
 
     def _show(self, wanted: str | None, reading: Reading) -> None:
@@ -183,12 +184,17 @@ class RunsView(View):
         end = len(lines) - 1 if is_news else None
         self._output.show(len(lines), lambda at: _output_row(lines[at]), cursor=end)
         self._arrange()
+        self.call_after_refresh(self._rewrap)
         if run and run.id in reading.calling and run.status != "waiting" and self.shell.app_focus:
             self.job(partial(mark_run_seen, run), group="seen")
         if self._glance:
             self._glance.stop()
         if any(each.status == "running" for each in runs):
             self._glance = self.set_timer(GLANCE_SECONDS, self.read)
+
+    def _rewrap(self) -> None:
+        if self._report.size.width != self._read_at:
+            self.read()
 
     def on_resize(self, event: events.Resize) -> None:
         self.read()
