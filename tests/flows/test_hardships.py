@@ -9,10 +9,15 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from flows.delivery import MESSAGES, record
-from flows.hosting import announce, announcing, live_panes
+from flows.hosting import announce, announcing, connect, live_panes
+from flows.keeper import courier, evidence
 from flows.members import MEMBERS, find_member
+from flows.panes import new_member
+from harness.host.protocol import ReadScreen
 from state.project import find_project
 from state.records import transaction
+from state.types.panes import Pane
+from state.types.sessions import Entry, Session, Transcript
 from tests.support.fake_agent import add_fake_agent
 from tests.support.waiting import wait_until
 
@@ -74,6 +79,38 @@ def test_a_clock_that_is_set_back_does_not_keep_a_message_in_doubt(sandbox, stan
         message = record(member, "/clear")
         MESSAGES.update(member.project, message.id, typed_at=time.time() + 3600, **typed)
     wait_until(lambda: latest(message).status == "done")
+
+
+def test_a_slash_command_left_in_the_input_box_has_not_arrived(sandbox, standin):
+    pane, member = standin.subtask("child"), standin.member("child")
+    sandbox.run("pane", "send", "child", "--keys", "/stuck")
+    wait_until(lambda: "/stuck" in sandbox.run("pane", "read", "child").stdout)
+    with connect() as host:
+        screen = host.call(ReadScreen(member.id))
+    typed = {"pid": pane["pid"], "turns_started": screen.pane.turns_started}
+    with announcing(member.project), transaction():
+        message = record(member, "/stuck")
+        typed |= {"inputs": screen.inputs, "typed_at": time.time() - 2.5}
+        MESSAGES.update(member.project, message.id, status="typed", **typed)
+    wait_until(lambda: not latest(message).is_open or latest(message).needs_user)
+    assert latest(message).needs_user or latest(message).enters
+
+
+def test_what_a_trailing_store_has_so_far_is_not_taken_for_the_reply(monkeypatch):
+    member = new_member(find_project(), "child", "subtask")
+    MEMBERS.put(member.project, member.id, member)
+    message = record(member, "Sum up", "complete")
+    message = MESSAGES.update(member.project, message.id, status="delivered")
+    stored = Transcript(
+        Session(id="s", harness="any", state="working"),
+        (Entry(kind="user", text=message.marker), Entry(kind="assistant", text="Let me look.")),
+    )
+    MEMBERS.update(member.project, member.id, session_id="s")
+    monkeypatch.setattr(evidence, "transcript_of", lambda *_: stored)
+    monkeypatch.setattr(courier, "NO_REPLY_AFTER_S", float("inf"))
+    idle = Pane(id=member.id, project=member.project, name="child", state="idle")
+    courier.Courier(None, {member.id: idle}).advance(message)
+    assert latest(message) == message
 
 
 def test_a_pane_ends_even_if_whoever_closed_it_died_halfway(sandbox):
