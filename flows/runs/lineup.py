@@ -9,7 +9,7 @@ from flows.team.models import DEFAULT, Team
 from flows.team.presets import lineup
 from state.types.project import Project
 
-WIDTH = 70
+WIDTH = 52  # what a dialog holds at 60 columns
 
 
 class Introduction(NamedTuple):

@@ -4,8 +4,16 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
-from harness.adapter import Adapter, InputBox, Launch, LaunchRequest
+from harness.adapter import (
+    Adapter,
+    HeadlessLaunch,
+    HeadlessRequest,
+    InputBox,
+    Launch,
+    LaunchRequest,
+)
 from harness.adapters.programs import find_program
+from harness.process import python_module
 from state.stores.standin import StandInStore
 from state.types.panes import Screen, StateRules
 
@@ -31,6 +39,9 @@ class StandInAdapter(Adapter):
             rules=StateRules(reports=True),
             session_id=session_id,
         )
+
+    def headless(self, request: HeadlessRequest, scratch: Path) -> HeadlessLaunch:
+        return HeadlessLaunch(python_module("wipdeck.demo.model"), request.env, request.prompt)
 
     def store(self, env: Mapping[str, str]) -> StandInStore:
         return StandInStore(Path(env["HOME"], ".standin"))

@@ -20,9 +20,10 @@ from wipdeck.demo.guide import Guide
 from wipdeck.demo.project import build_project, install_stand_in
 
 GIT_CONFIG = "[user]\nname = Demo\nemail = demo@example.com\n[init]\ndefaultBranch = main\n"
+# Every role is named, or a harness on PATH would review at the cost of a key in the environment.
 CONFIG = """harness = "standin"
-presets.default.committer = ["scripted"]
-harnesses.scripted.headless = ["echo", "feat(report): add a CSV export"]
+models.critic = { harness = "standin", family = "another" }
+presets.default = { default = ["standin"], reviewer = ["critic"], council = ["standin", "critic"] }
 """
 
 
