@@ -94,8 +94,8 @@ class Commands:
         if os.path.dirname(path) not in _SYSTEM_FOLDERS:
             raise Unproven(f"{path} is not known to just read")
         self._places.resolve(".", call.cwd)
-        asked = [word.text for word in call.words]
-        if asked == ["--version"] and call.name in self._policy.versions:
+        asked = call.words[0].text if len(call.words) == 1 else None
+        if (call.name if asked == "--version" else f"{call.name}:{asked}") in self._policy.versions:
             return None
         if not self._policy.programs.get(call.name, {}).get("handler"):
             call = with_subcommand(call)

@@ -21,9 +21,6 @@ def check_dangers(call: Call) -> None:
         narrowed = any(re.match("-i?(name|path|regex)|-[acm]|-newer|-empty", t) for t in texts)
         for word in [] if narrowed else plain:
             _check_tree(call, word)
-    elif call.name == "git" and texts[:1] == ["restore"] and "." in texts:
-        if not {"--staged", "-S"} & set(texts):
-            raise Forbidden("it discards uncommitted work")
     elif call.name == "dd":
         for text in texts:
             check_write(text.removeprefix("of=") if text.startswith("of=") else "")

@@ -53,6 +53,8 @@ class Places:
         self._secrets = Names([glob for glob in policy.secrets if "/" not in glob])
         self._secret_paths = [glob.strip("/") for glob in policy.secrets if "/" in glob]
         self._not_secrets = Names(policy.not_secrets)
+        self._secret_folders = Names(policy.secret_folders)
+        self._source_files = Names([*policy.source_files, *policy.not_secrets])
         self._history = Names(policy.history)
         self._entries_left = MAX_ENTRIES
         self._real_folders: dict[str, str] = {}
@@ -91,7 +93,7 @@ class Places:
         self.check_read(path, cwd)
         if path in STREAMS:
             return
-        folders: dict[str, bool] = {}  # whether each is secret as a whole
+        folders: dict[str, bool] = {}  # whether each makes its files secret
         for entry in self.walk(path, cwd, scope):
             name = entry.name
             if scope.skipped_files and any(fnmatchcase(name, glob) for glob in scope.skipped_files):
@@ -189,8 +191,14 @@ class Places:
         if any(fnmatchcase(f"{relative}/", f"{glob}/*") for glob in self._secret_paths):
             return True
         if name in self._history or (name in self._secrets and name not in self._not_secrets):
-            return True
-        return any(folder in self._secrets for folder in folders)
+            if name not in self._secret_folders or not os.path.isdir(path):
+                return True
+        if any(folder in self._secret_folders for folder in folders):
+            if name not in self._source_files and not (name and os.path.isdir(path)):
+                return True
+        return any(
+            folder in self._secrets and folder not in self._secret_folders for folder in folders
+        )
 
 
 def _read(path: str) -> bytes:

@@ -20,7 +20,9 @@ class Policy(NamedTuple):
     deny: list[Rule]
     secrets: list[str]
     not_secrets: list[str]
+    secret_folders: list[str]  # whose files are secret, but for `source_files`
+    source_files: list[str]
     history: list[str]
     variables: list[str]  # may be set for a command, as NAME or NAME=VALUE
-    versions: list[str]  # programs that may be asked for their version
+    versions: list[str]  # programs that may be asked for their version, as NAME or NAME:ARGUMENT
     programs: dict[str, Program]

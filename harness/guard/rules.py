@@ -1,4 +1,7 @@
-"""Matching commands to rules. A rule is a command's words, with globs; `*` is any words."""
+"""Matching commands to rules. A rule is a command's words, with globs; `*` is any words.
+
+In a rule that denies or confirms, `!-n` is an option that the command must not have.
+"""
 
 import os
 from collections.abc import Callable, Sequence
@@ -25,6 +28,10 @@ def catches(rule: Rule, words: Words, flags: Sequence[str] = ()) -> bool:
     options = [word for word in rule.words[1:] if _is_option(word)]
     if not all(any(_has_option(word, option) for word in arguments) for option in options):
         return False
+    if any(
+        _has_option(word, each[1:]) for each in filter(_exempts, rule.words) for word in arguments
+    ):
+        return False
 
     def skippable(index: int) -> bool:
         """An option, or what may be its value."""
@@ -34,7 +41,7 @@ def catches(rule: Rule, words: Words, flags: Sequence[str] = ()) -> bool:
         )
         return _is_option(arguments[index]) or takes_value
 
-    operands = [word for word in rule.words[1:] if not _is_option(word)]
+    operands = [word for word in rule.words[1:] if not _is_option(word) and not _exempts(word)]
     tidied = [word and os.path.normpath(word) for word in arguments]
     return any(_reach(operands, each, skippable) for each in (arguments, tidied))
 
@@ -43,6 +50,7 @@ def may_catch(rule: Rule, values: Words) -> bool:
     """Whether some choice among these values could have all the rule's words."""
     return all(
         pattern == "*"
+        or _exempts(pattern)
         or any(
             _has_option(v, pattern) if _is_option(pattern) else _matches(v, pattern) for v in values
         )
@@ -78,6 +86,10 @@ def _matches(word: str | None, pattern: str) -> bool:
     if pattern.endswith("*") and pattern[:-1].replace(".", "").isalnum():
         return word.startswith(pattern[:-1])  # spares the hook a regex for each built-in rule
     return any(mark in pattern for mark in "*?[") and fnmatchcase(word, pattern)
+
+
+def _exempts(pattern: str) -> bool:
+    return pattern.startswith("!-")
 
 
 def _is_option(word: str | None) -> bool:

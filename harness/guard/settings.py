@@ -5,12 +5,14 @@ import re
 import shlex
 import tomllib
 from fnmatch import fnmatchcase
+from functools import cache
 from pathlib import Path
 from typing import Annotated, Literal, TypeVar
 
 import msgspec
 from msgspec import Meta, Struct, field
 
+from harness.guard.places import Names
 from harness.guard.policy import Policy, Program, Rule
 from harness.guard.rules import catches, names_program
 from state import config
@@ -100,6 +102,8 @@ def load_policy(project: Project) -> Policy:
         deny=_built_in_rules(built_in["deny"]),
         secrets=built_in["secrets"].split(),
         not_secrets=built_in["not_secrets"].split(),
+        secret_folders=built_in["secret_folders"].split(),
+        source_files=built_in["source_files"].split(),
         history=built_in["history"].split(),
         variables=built_in["variables"].split(),
         versions=built_in["versions"].split(),
@@ -112,6 +116,19 @@ def load_policy(project: Project) -> Policy:
             rules = policy.allow if saved.decision == "allow" else policy.deny
             rules.append(_rule(saved.rule, saved.decision, saved_rules_file()))
     return policy
+
+
+def is_secret_name(name: str) -> bool:
+    """By the built-in rules alone. Source code is not, whatever it is called."""
+    secret, public = _built_in_names()
+    return name in secret and name not in public
+
+
+@cache
+def _built_in_names() -> tuple[Names, Names]:
+    rules = tomllib.loads(read_text(BUILT_IN_RULES))
+    public = f"{rules['not_secrets']} {rules['source_files']}"
+    return Names(rules["secrets"].split()), Names(public.split())
 
 
 def save_rules(project: Project, decision: Literal["allow", "deny"], rules: list[str]) -> None:

@@ -12,7 +12,18 @@ from harness.guard.readers import check_reader, with_subcommand
 from harness.guard.values import NO_INPUT, UNKNOWN, Stream, Word, literal, printed
 from harness.guard.verdict import Sensitive, Unproven
 
-_FIND_ALTERNATIVES = {"-o", "-or", ",", "("}
+# A letter for each kind of word in find's expression, to match its shape. Any other is `t`.
+_FIND_MARKS = {
+    **dict.fromkeys(("-name", "-iname"), "n"),
+    **dict.fromkeys(("-o", "-or"), "o"),
+    **dict.fromkeys(("-exec", "-print", "-print0"), "a"),
+    "-prune": "p",
+    "(": "(",
+    ")": ")",
+    "!": "!",
+    "-not": "!",
+    ",": ",",
+}
 _FIND_PRINTS_OTHER = ("-printf", "-ls", "-exec")
 
 
@@ -96,15 +107,15 @@ def _find(call: Call) -> Stream | None:
     call.looks_at(roots)
     tests, commands = _find_expression(call, call.words[len(roots) :])
     used = {name for name, _ in tests}
-    # Only what comes before the first action narrows what that action is given.
-    before = takewhile(lambda test: test[0] not in ("-exec", "-print", "-print0"), tests)
-    narrowing = [] if used & _FIND_ALTERNATIVES else [("", ""), *before]
-    plain = [test for (last, _), test in pairwise(narrowing) if last not in ("!", "-not")]
+    plain = _find_conditions(tests)
     names = [v for name, v in plain if name in ("-name", "-iname") and not re.search(r"[\[\\]", v)]
 
     def lines() -> list[str]:
         paths = paths_or_here(roots)
-        scope, folders = Scope(only=names[:1]), ("-type", "f") not in plain
+        scope, folders = (
+            Scope(only=names[0].split("/") if names else ()),
+            ("-type", "f") not in plain,
+        )
         found = [call.places.listing(path, call.cwd, scope, folders) for path in paths]
         return [path for each in found for path in each]
 
@@ -115,6 +126,23 @@ def _find(call: Call) -> Stream | None:
     if used & set(_FIND_PRINTS_OTHER) or {"-print", "-print0"} <= used:
         return None
     return Stream(lines, separator="\0" if "-print0" in used else "\n")
+
+
+def _find_conditions(tests: list[tuple[str, str]]) -> list[tuple[str, str]]:
+    """The tests that each path given to an action has passed. A choice of names is `a/b`."""
+    shape = "".join(_FIND_MARKS.get(name, "t") for name, _ in tests)
+    if pruned := re.match(r"(?:(?:[nt!]|\([nto]+\))+po)+(?=.*a)", shape):
+        tests, shape = tests[pruned.end() :], shape[pruned.end() :]
+    joined = [("", "")]
+    for part in re.finditer(r"\((?:no)*n\)|.", shape):
+        if part[0] in ("o", "(", ","):
+            return []
+        group = tests[part.start() : part.end()]
+        names = "/".join(value for _, value in group[1::2])
+        joined.append(("-name", names) if group[1:] else group[0])
+    # Only what comes before the first action narrows what that action is given.
+    before = takewhile(lambda test: _FIND_MARKS.get(test[0]) != "a", joined)
+    return [test for (last, _), test in pairwise(before) if last not in ("!", "-not")]
 
 
 def _find_expression(
@@ -218,13 +246,14 @@ def _echo(call: Call) -> Stream | None:
 
 def _printf(call: Call) -> None:
     """The shell's own printf can assign, and zsh's takes a number's argument for arithmetic."""
-    form = certain(call.words[0]) if call.words else ""
+    words = call.words[1:] if call.words and call.words[0].text == "--" else call.words
+    form = certain(words[0]) if words else ""
     conversions = set(re.findall(r"%[-+ #\d.]*(.)", form))
     hides_percent = re.search(r"\\(x25|0?45|[uU])", form)
     if re.match(r"-v|--$", form) or hides_percent or not conversions <= set("%sbqcdiufxoeg"):
         raise Unproven("this printf format is not followed")
     if conversions - set("%sbqc"):
-        for word in call.words[1:]:
+        for word in words[1:]:
             if not re.fullmatch(r"[\d.+-]*", certain(word)):
                 raise Unproven("this printf argument is not followed")
 

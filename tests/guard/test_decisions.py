@@ -33,6 +33,15 @@ def test_links_count_only_for_a_search_that_follows_them(sandbox):
     assert {decide("grep -R KEY src"), decide("diff src docs"), decide("cat src/*.py")} == {"ask"}
 
 
+@pytest.mark.parametrize("folder", ["docs/secrets", "docs/Credentials"])
+def test_a_folder_of_secrets_is_told_from_a_package_of_that_name(sandbox, folder):
+    sandbox.write(f"{folder}/store/vault.go", "")
+    commands = [f"rg x {folder}", "rg x", "grep -r x docs", f"cat {folder}/store/*"]
+    assert {decide(command) for command in commands} == {"allow"}
+    sandbox.write(f"{folder}/store/db_password", "")
+    assert {decide(command) for command in commands} == {"ask"}
+
+
 def test_history_is_denied_under_another_name(sandbox):
     (sandbox.project / "notes").symlink_to(sandbox.home / ".bash_history")
     assert decide("cat notes") == "deny"

@@ -13,6 +13,7 @@ FILES = {
     "package.json": "{}\n",
     "src/cart.py": "total = 0\n",
     "src/util/text.py": "",
+    "lib/credentials/store.py": "",
     "docs/a.md": "",
     "docs/b.md": "",
     "node_modules/tls/test.pem": "",
