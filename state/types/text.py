@@ -19,11 +19,17 @@ _VALUE = r"""(?:"[^"]*"?|'[^']*'?|[^\s"';&|])+"""
 _BY_SHAPE = (
     ("-----begin", r"(?s)(-----BEGIN [A-Z ]{0,30}-----).*"),
     ("://", r"(://)[^/\s]{1,512}(?=@)"),
-    ("=", r"((?:PASS(?:WORD|WD)?|SECRET|TOKEN|_KEY)=)(?:'[^']*'|\"[^\"]*\"|[^\s`;&|\"']+)"),
+    (
+        "=",
+        r"((?:PASS(?:WORD|WD)?|SECRET|TOKEN|_KEY|_PW|_PAT)=)(?:'[^']*'|\"[^\"]*\"|[^\s`;&|\"']+)",
+    ),
     (
         "sk- sk_ gh github_ glpat xox akia aiza",
         r"\b()(?:sk[-_]|gh[pousr]_|github_pat_|glpat-|xox\w-|AKIA|AIza)[\w-]{8,}",
     ),
+    # These may have no digit to show that they are random.
+    ("hf_ npm_ rk_ hvs. pypi-", r"\b()(?:hf_|npm_|rk_(?:live|test)_|hvs\.|pypi-)[^\W_]{20}[\w-]*"),
+    ("hook", r"(/(?:hooks\.slack\.com|api/webhooks)/)[\w/-]{20,}"),
 )
 _BY_CONTEXT = (
     ("://", r"(://[^\s?]{1,512}\?)[^\s\"']+"),
@@ -37,7 +43,7 @@ _BY_CONTEXT = (
     ),
     (
         "pass secret token key auth",
-        r"(?i)((?:(?:--|\w[_.:-]_?)(?:auth|api|access)?-?(?:pass|password|passphrase|secret|token"
+        r"(?i)((?:(?:--|[\w/][_.:-]_?)(?:auth|api|access)?-?(?:pass|password|passphrase|secret|token"
         rf"|key)|--auth) ){_VALUE}",
     ),
     (
