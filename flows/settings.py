@@ -60,12 +60,6 @@ class Config:
                 found[worked_out.key] = worked_out
         return [*found.values(), *_files(self.project)]
 
-    def source_of(self, *key: str) -> str:
-        layers = self._layers
-        for name in key:
-            layers = _below(layers, name)
-        return str(layers[-1][0]) if layers else DEFAULT
-
     def _add(self, path: Path, table: dict[str, Any]) -> None:
         for name in table.keys() & USER_ONLY if path.name == PROJECT_CONFIG else ():
             self.problems.append(f"{path}: `{name}` counts only in your own config; move it there")

@@ -17,8 +17,7 @@ from harness.adapters import HarnessSettings, all_adapters
 from harness.adapters.programs import find_program
 from harness.guard.settings import conflicts
 from harness.home import REFERENCE
-from state.config import load
-from state.config_keys import dotted
+from state.config import load, place_of
 from state.errors import WipdeckError
 from state.trackers.finding import TRACKERS, TrackerSettings
 from state.trust import needs_trust
@@ -48,7 +47,7 @@ def check_config(config: Config, *more: Check) -> Verdict:
 
 
 def _at(config: Config, *key: str) -> str:
-    return f"{config.source_of(*key)}: `{dotted(key)}`"
+    return place_of(config.project, *key)
 
 
 def _harnesses(config: Config) -> Iterator[str]:
@@ -73,7 +72,7 @@ def _presets(config: Config) -> Iterator[str]:
     for preset, chains in settings.presets.items():
         for role, chain in chains.items():
             place = _at(config, "presets", preset, role)
-            if role != DEFAULT and role not in roles:
+            if role.casefold() not in (DEFAULT, *roles):
                 yield f"{place}: there is no role `{role}`; {nearest(role.casefold(), roles)}"
             for name in [chain] if isinstance(chain, str) else chain:
                 try:
@@ -97,7 +96,7 @@ def _role_files(config: Config) -> Iterator[str]:
 def _equipment(config: Config) -> Iterator[str]:
     kit, roles = Kit.of(config.project), all_roles(config.project)
     for key, problem in kit.problems().items():
-        yield f"{_at(config, *key)}: {problem}" if config.source_of(*key) != DEFAULT else problem
+        yield f"{_at(config, *key)}: {problem}"
     for table, entries in (("tools", kit.tools), ("skills", kit.skills)):
         for name, entry in entries.items():
             named = [each for each in entry.roles if each != EVERY_ROLE]

@@ -36,8 +36,8 @@ def open_orchestrator(
             member = new_member(project, free_name(project, ORCHESTRATOR), "orchestrator")
             member = seated(project, replace(member, role=ORCHESTRATOR), harness, model)
             return open_pane(project, member, prompt)
-    wanted = seated(project, existing, harness or existing.harness, model or existing.model)
-    if (wanted.harness, wanted.model) != (existing.harness, existing.model):
+    wanted = seated(project, existing, harness or existing.harness, model)
+    if wanted.harness != existing.harness or (model and wanted.model != existing.model):
         raise WipdeckError(
             f"{existing.name} is already open on another harness or model; close it or add --new"
         )

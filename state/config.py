@@ -4,6 +4,9 @@ Each feature declares the keys that it owns as a Struct with defaults, and calls
 is also listed in `wipdeck/settings.py`.
 """
 
+from contextlib import suppress
+from functools import reduce
+from operator import getitem
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -56,6 +59,17 @@ def config_files(project: Project | None) -> list[Path]:
         if is_trusted(project):
             files.append(project.root / PROJECT_CONFIG)
     return files
+
+
+def place_of(project: Project | None, *key: str) -> str:
+    """The start of a message about a value: the file that has the last word on it, and its key."""
+    from state.config_keys import dotted
+
+    for path in reversed(config_files(project)):
+        with suppress(KeyError, TypeError, WipdeckError):
+            reduce(getitem, key, read_config(path))
+            return f"{path}: `{dotted(key)}`"
+    return f"`{dotted(key)}`"
 
 
 def _overlay(base: dict[str, Any], top: dict[str, Any]) -> dict[str, Any]:

@@ -13,6 +13,8 @@ from state.types.project import Project
 PROJECT_FOLDER = ".wipdeck"
 # `**` enters no linked folder, but the readers of roles, prompts and skills do.
 _PATTERNS = ("**/*", "*/*.[mM][dD]", "skills/*/*")
+# Left by looking at a folder, or by running a skill's script.
+_LITTER = (".DS_Store", "__pycache__/*.pyc")
 
 
 class Trust(Struct, frozen=True):
@@ -25,6 +27,7 @@ _TRUST = Table("trust", Trust)
 def project_files(project: Project) -> list[Path]:
     """Everything in the project that can change what wipdeck runs or says."""
     own = {path for each in _PATTERNS for path in (project.root / PROJECT_FOLDER).glob(each)}
+    own = {path for path in own if not any(map(path.match, _LITTER))}
     return [path for path in (project.root / PROJECT_CONFIG, *sorted(own)) if path.is_file()]
 
 

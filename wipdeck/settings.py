@@ -21,7 +21,7 @@ import state.stores.prices
 import state.trackers.finding
 import tui.settings
 from flows.settings import Config
-from state.config import load
+from state.config import load, place_of
 from state.errors import WipdeckError
 
 SHAPES: tuple[type[Struct], ...] = (
@@ -60,10 +60,12 @@ def check_interface(config: Config) -> Iterator[str]:
     from tui.keymap import Keymap
     from tui.themes import load_theme
 
-    yield from (f"{config.source_of('keys')}: {each}" for each in Keymap(settings).mistakes())
+    yield from (
+        f"{place_of(config.project, 'keys')}: {each}" for each in Keymap(settings).mistakes()
+    )
     for name in dict.fromkeys([settings.theme, *settings.themes]):
         try:
             load_theme(name, settings)
         except WipdeckError as error:
             key = ("themes", name) if name in settings.themes else ("theme",)
-            yield f"{config.source_of(*key)}: {error}"
+            yield f"{place_of(config.project, *key)}: {error}"

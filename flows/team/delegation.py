@@ -35,9 +35,13 @@ def delegate(project: Project, agent: str, questions: Sequence[Question]) -> str
 
 
 def ask_for_agent(project: Project, agent: str, question: Question) -> Answer:
-    """Editing needs the user's key unless `auto_delegate` says so; outside files always do."""
+    """Editing needs the user's key unless `auto_delegate` says so; outside files always do.
+
+    An agent that may not edit has no other role do it unasked.
+    """
     role, member = role_named(project, question.role), MEMBERS.find(agent)
-    allowed = [name.casefold() for name in Team(project).settings.auto_delegate]
+    edits = not member or not member.role or role_named(project, member.role).access == "edit"
+    allowed = [name.casefold() for name in Team(project).settings.auto_delegate if edits]
     here = Path(member.directory if member else project.checkout).resolve()
     files = [(here / path).resolve() for path in question.attachments]
     question = replace(question, attachments=tuple(map(str, files)))

@@ -13,7 +13,7 @@ from flows.prompts import render_prompt
 from flows.team.roles import Role
 from harness.adapter import Adapter, Equipment, Server
 from harness.adapters.built_in import MCP_SERVER
-from state.config import load
+from state.config import PROJECT_CONFIG, config_files, load, load_files
 from state.errors import WipdeckError
 from state.files import read_text
 from state.paths import config_dir
@@ -66,7 +66,13 @@ class Kit:
     def of(cls, project: Project) -> "Kit":
         own = project.root / PROJECT_FOLDER
         trusted = [own] if (own / "skills").is_dir() and is_trusted(project) else []
-        return cls(load(project, EquipmentSettings), config_dir(), *trusted)
+        settings = load(project, EquipmentSettings)
+        for file in (each for each in config_files(project) if each.name == PROJECT_CONFIG):
+            for name, skill in load_files([file], EquipmentSettings).skills.items():
+                if skill.path:  # a project's paths start at the project
+                    path = str(project.root / Path(skill.path).expanduser())
+                    settings.skills[name] = replace(settings.skills[name], path=path)
+        return cls(settings, config_dir(), *trusted)
 
     def problems(self) -> dict[tuple[str, str], str]:
         """By table and name."""

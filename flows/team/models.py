@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from flows.team.roles import Role, role_named
 from harness.adapters import adapter_for, all_adapters, default_adapter
-from state.config import load
+from state.config import load, place_of
 from state.errors import WipdeckError
 from state.records import Table
 from state.types.project import Project
@@ -97,12 +97,19 @@ class Team:
         """One from `[models]`, or a harness's id, alone or as `harness:model`."""
         if model := self.settings.models.get(name):
             return self.complete(replace(model, name=name))
-        harness, _, model_id = name.partition(":")
-        known = [each.id for each in all_adapters(self.project, os.environ)]
-        if harness.casefold() not in known:
-            hint = nearest(name, [*self.settings.models, *known])
+        if not self.knows(name):
+            hint = nearest(name, [*self.settings.models, *self._harnesses()])
             raise WipdeckError(f"no model in config is named {name!r}; {hint}")
+        harness, _, model_id = name.partition(":")
         return self.complete(Model(harness, model_id or None, name=name))
+
+    def knows(self, name: str) -> bool:
+        return (
+            name in self.settings.models or name.partition(":")[0].casefold() in self._harnesses()
+        )
+
+    def _harnesses(self) -> list[str]:
+        return [each.id for each in all_adapters(self.project, os.environ)]
 
     def complete(self, model: Model) -> Model:
         """With a family: as given, else from its id, else its harness's, else one of its own."""
@@ -126,13 +133,20 @@ class Team:
     def _listed(self, role: Role) -> list[Model]:
         if self.preset not in self.presets:
             hint = nearest(self.preset, self.presets)
-            raise WipdeckError(f"`preset` in config names no preset: {self.preset!r}; {hint}")
-        presets = self.settings.presets
-        layers = (presets.get(name, {}) for name in (DEFAULT, self.preset))
-        chains = {name.casefold(): chain for layer in layers for name, chain in layer.items()}
+            place = place_of(self.project, "preset")
+            raise WipdeckError(f"{place}: there is no preset `{self.preset}`; {hint}")
+        chains = {
+            name.casefold(): (("presets", preset, name), chain)
+            for preset in (DEFAULT, self.preset)
+            for name, chain in self.settings.presets.get(preset, {}).items()
+            if chain
+        }
         stand_in = {"chain": DEFAULT, "review": "reviewer", "seats": "council"}[role.route]
-        names = chains.get(role.name) or chains.get(stand_in) or []
-        return [self.model(name) for name in ([names] if isinstance(names, str) else names)]
+        key, names = chains.get(role.name) or chains.get(stand_in) or ((), [])
+        try:
+            return [self.model(name) for name in ([names] if isinstance(names, str) else names)]
+        except WipdeckError as error:
+            raise WipdeckError(f"{place_of(self.project, *key)}: {error}") from None
 
     def _installed(self) -> list[Model]:
         first = default_adapter(self.project, os.environ)

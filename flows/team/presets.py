@@ -3,8 +3,9 @@
 import re
 
 from flows.hosting import announce
-from flows.team.models import CHOICES, Choice, Model, Team
+from flows.team.models import CHOICES, Choice, Model, Team, TeamSettings
 from flows.team.roles import all_roles
+from state.config import load
 from state.errors import WipdeckError
 from state.files import locked, read_text, write_atomic
 from state.paths import config_dir
@@ -51,7 +52,12 @@ def save_preset(project: Project, name: str) -> None:
                 # A reviewer's whole chain is kept, since the choice from it depends on the author.
                 for each in (team.chain(role) if role.route == "review" else team.models_for(role))
             ]
-            for role in all_roles(project).values()
+            for role in all_roles(None).values()
         }
+        borrowed = team.settings.models.keys() - load(None, TeamSettings).models.keys()
+        for model in sorted(borrowed & {each for chain in chains.values() for each in chain}):
+            raise WipdeckError(
+                f"only this project knows the model {model!r}; copy [models.{model}] to {path} first"
+            )
         before = read_text(path) if path.exists() else ""
         write_atomic(path.resolve(), with_entry(path, before, ("presets", name), chains))

@@ -136,6 +136,8 @@ class _Asking:
             self._failures[model.name] = reply.error
             self._tell(f"{self._role.name}: {model.name} failed: {reply.error}")
             self._check_repeatable(model, reply)
+            if reply.timed_out:  # a retry would take as long again
+                break
         return None
 
     def _check_repeatable(self, model: Model, reply: Reply) -> None:

@@ -17,12 +17,12 @@ def seated(
 ) -> Member:
     """The member on what was asked for, else on its role's first model that is installed."""
     team = Team(project)
-    if model in team.settings.models:
-        named = team.model(model or "")
-        if harness is None or harness.casefold() == named.harness:
-            return on_model(member, named)
-    if member.role and harness is None and model is None:
+    models = []
+    if model and team.knows(model):
+        models = [team.model(model)]
+    elif member.role and model is None:
         models = team.models_for(role_named(project, member.role))
+    if models := [each for each in models if not harness or each.harness == harness.casefold()]:
         return on_model(member, next(filter(lambda m: _installed(project, m), models), models[0]))
     adapter = (
         adapter_for(harness, project, os.environ)
@@ -46,10 +46,18 @@ def next_model(project: Project, member: Member) -> Model | None:
         chain = Team(project).models_for(role) if role.route == "chain" else []
     except WipdeckError:
         return None
-    places = [(each.harness, each.id) for each in chain]
-    own = (member.harness or "", member.model)
-    later = chain[places.index(own) + 1 :] if own in places else chain
+    if same := [each for each in chain if _runs_on(member, each)]:
+        own = max(same, key=lambda each: (len(each.args), each.effort == member.effort))
+        later = chain[chain.index(own) + 1 :]
+    else:  # its harness's default may be the very model that has failed
+        later = [each for each in chain if each.harness != member.harness or each.id or each.args]
     return next((each for each in later if _installed(project, each)), None)
+
+
+def _runs_on(member: Member, model: Model) -> bool:
+    """Two models may differ only in their arguments, which choose a provider."""
+    arguments = member.arguments[: len(model.args)]
+    return (member.harness, member.model, arguments) == (model.harness, model.id, model.args)
 
 
 def _installed(project: Project, model: Model) -> bool:

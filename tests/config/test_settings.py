@@ -154,3 +154,10 @@ def test_a_launch_has_keys_only_in_its_environment(sandbox, adapter):
     entries, env = described(equipment, adapter.home(os.environ))
     assert entries.keys() == {"a", "b"} and "hunter" not in str(entries)
     assert str(env).count("hunter") == 3
+
+
+def test_a_projects_skill_path_starts_at_the_project(sandbox):
+    sandbox.write("tools/knots/SKILL.md", "Tie.")
+    sandbox.write(".wipdeck.toml", 'skills.knots.path = "tools/knots"')
+    sandbox.run("trust")
+    assert sandbox.json("config", "check")["problems"] == []

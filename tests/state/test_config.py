@@ -52,3 +52,11 @@ def test_trust_covers_what_a_linked_folder_holds(sandbox, link, file):
     trust(project := find_project())
     sandbox.write(f"elsewhere/{file}", "New words")
     assert needs_trust(project)
+
+
+def test_running_a_skills_script_does_not_end_trust(sandbox):
+    sandbox.write(".wipdeck/skills/a/tie.py", "")
+    trust(project := find_project())
+    sandbox.write(".wipdeck/skills/a/__pycache__/tie.cpython-311.pyc", "")
+    sandbox.write(".wipdeck/.DS_Store", "")
+    assert not needs_trust(project)

@@ -6,9 +6,13 @@ import tomllib
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from msgspec.structs import replace
 
 from flows.agent_tools import parse_call, tools
+from flows.members import MEMBERS
+from flows.panes import new_member
 from flows.team.calls import calls_of
+from flows.team.seating import next_model, seated
 from state.project import find_project
 from tests.support.sandbox import WIPDECK
 from tests.support.scripted_models import ScriptedModels
@@ -92,11 +96,10 @@ def test_with_another_writer_at_work_the_tree_is_reported_to_have_moved(sandbox,
 
 def test_a_silent_model_is_cut_off_at_the_deadline(sandbox, models):
     config = sandbox.home / ".config/wipdeck/config.toml"
-    config.write_text(
-        config.read_text().replace("[routing]", "[routing]\ndeadline = 1\nretries = 0")
-    )
+    config.write_text(config.read_text().replace("[routing]", "[routing]\ndeadline = 1"))
     models.on("", hold=sandbox.folder / "never")
     assert "no model answered" in sandbox.run("ask", "reviewer", "Look", code=1).stderr
+    assert len(sandbox.json("calls")) == 1
 
 
 def test_presets_switch_and_save(sandbox, models):
@@ -170,3 +173,71 @@ def test_a_call_is_under_way_as_long_as_its_process_whatever_the_clock_says(
             process.kill()
             (sandbox.folder / "go").touch()
     assert [call.error for call in calls_of(None)] == ["it was cut off"]
+
+
+def test_an_agent_that_may_not_edit_has_no_editor_run_unasked(sandbox, models):
+    sandbox.write(".wipdeck.toml", 'auto_delegate = ["fixer"]')
+    sandbox.run("trust")
+    for role, code in (("explorer", 3), ("orchestrator", 0)):
+        member = replace(new_member(find_project(), role, "subtask"), role=role)
+        MEMBERS.put(member.project, member.id, member)
+        sandbox.run("ask", "fixer", role, env={"WIPDECK_AGENT": member.id}, code=code)
+    assert len(models.calls()) == 1
+
+
+CHAIN = """
+presets.default.fixer = ["claude:opus", "direct", "proxied", "omp"]
+models.direct = { harness = "codex", id = "sol" }
+models.proxied = { harness = "codex", id = "sol", args = ["--profile", "proxy"] }
+presets.default.reviewer = "opencode"
+"""
+
+
+@pytest.fixture
+def seat(sandbox, monkeypatch):
+    monkeypatch.setattr("flows.team.seating._installed", lambda project, model: True)
+    sandbox.configure(CHAIN)
+    member = replace(new_member(project := find_project(), "a", "subtask"), role="fixer")
+    return lambda harness, model: seated(project, member, harness, model)
+
+
+@pytest.mark.parametrize(
+    ("wanted", "got"),
+    [
+        ((None, None), ("claude", "opus")),
+        (("Codex", None), ("codex", "sol")),
+        (("opencode", None), ("opencode", None)),
+        ((None, "codex:luna"), ("codex", "luna")),
+        (("omp", "qwen:7b"), ("omp", "qwen:7b")),
+    ],
+)
+def test_a_pane_gets_the_model_named_or_its_roles_on_the_harness_named(seat, wanted, got):
+    member = seat(*wanted)
+    assert (member.harness, member.model) == got
+
+
+def test_a_pane_moves_down_its_chain_and_never_to_the_model_that_failed(sandbox, seat):
+    project = find_project()
+    names = ["claude:opus", "direct", "proxied", "omp"]
+    following = [next_model(project, seat(None, name)) for name in names]
+    assert [each and each.name for each in following] == [*names[1:], None]
+    sandbox.configure('presets.default.designer = ["claude", "omp"]')
+    assert next_model(project, replace(seat("claude", "opus"), role="designer")).name == "omp"
+
+
+def test_an_unknown_model_is_named_with_its_file_and_key(sandbox, models):
+    sandbox.write(".wipdeck.toml", 'presets.default.Oracle = ["opsu"]')
+    sandbox.run("trust")
+    said = sandbox.run("ask", "oracle", "Why?", code=2).stderr
+    assert ".wipdeck.toml: `presets.default.Oracle`" in said and "did you mean `opus`" in said
+    assert len(sandbox.json("config", "check", code=1)["problems"]) == 1
+
+
+def test_a_saved_preset_holds_nothing_that_only_one_project_knows(sandbox, models):
+    sandbox.write(".wipdeck/roles/scout.md", "Scout.")
+    sandbox.run("trust")
+    sandbox.run("preset", "save", "mine")
+    assert "scout" not in (sandbox.home / ".config/wipdeck/config.toml").read_text()
+    sandbox.write(".wipdeck.toml", 'models.own.harness = "scripted"\npresets.default.fixer = "own"')
+    sandbox.run("trust")
+    assert "[models.own]" in sandbox.run("preset", "save", "other", code=2).stderr

@@ -48,10 +48,15 @@ def roles_in(*folders: Path) -> dict[str, Role]:
     """The built-in roles, and those of each folder over them."""
     roles: dict[str, Role] = {}
     for folder in (Path(__file__).parent, *folders):
-        for path in sorted(folder.glob("*.[mM][dD]")):
+        for path in markdown_files(folder):
             name = path.stem.casefold()
             roles[name] = _read(path, roles.get(name, Role(name=name)))
     return roles
+
+
+def markdown_files(folder: Path) -> list[Path]:
+    """Less the folder's README, and the hidden files that editors and macOS leave."""
+    return sorted(each for each in folder.glob("[!.]*.[mM][dD]") if each.stem.upper() != "README")
 
 
 def role_named(project: Project | None, name: str) -> Role:
@@ -77,10 +82,10 @@ def _split(path: Path) -> tuple[dict[str, str], str]:
     header, prompt = split_front_matter(text)
     lines = text.split("\n")
     if not header and text.lstrip().startswith("---") and not _EMPTY_HEADER.match(text):
-        raise WipdeckError(f"{path}: its header needs `key: value` lines between two lines of ---")
+        raise WipdeckError(f"{path}: its header needs `name: value` lines between two lines of ---")
     for number, line in enumerate(lines[: front_matter_end(lines)], 1):
         if not _HEADER_LINE.fullmatch(line):
-            raise WipdeckError(f"{path}: line {number} is not `key: value`, on one line")
+            raise WipdeckError(f"{path}: line {number} is not `name: value`, on one line")
     return header, _EMPTY_HEADER.sub("", prompt)
 
 
