@@ -14,10 +14,10 @@ from msgspec.structs import replace
 from flows.deploy.ledger import Owned, all_owned, own
 from flows.deploy.rendering import Piece, render
 from flows.deploy.slots import BEGIN, END, Slot, digest, read_slot, whole_text, write_slot
-from flows.deploy.source import Bundle, File, markdown_files, read_kit, read_skill
+from flows.deploy.source import Bundle, File, read_kit, read_skill
 from flows.settings import masked_words
 from flows.team.equipment import NAME, SKILL_FILE, tool_problem
-from flows.team.roles import roles_in
+from flows.team.roles import markdown_files, roles_in
 from flows.team.rules import GLOBAL_RULES
 from harness.adapter import Server
 from harness.home import REFERENCE, Home
@@ -64,7 +64,8 @@ def find(harness: str, home: Home) -> Found:
     for path in filter(Path.is_dir, _paths(home, "commands", "*")):
         found.notes.append(f"{path} is left out: it is a folder of commands")
     for path in _paths(home, "skills", f"*/{SKILL_FILE}"):
-        take("skill", bundle.skills, path.parent.name, partial(read_skill, path.parent))
+        read = partial(read_skill, path.parent, found.notes.append)
+        take("skill", bundle.skills, path.parent.name, read)
     with _noting(found, str(home.servers_file)):
         for name, entry in home.servers().items():
             take("tool", bundle.tools, name, partial(_server, name, entry, home, found.notes))
@@ -80,7 +81,8 @@ def _noting(found: Found, what: str) -> Iterator[None]:
 
 
 def _paths(home: Home, kind: str, pattern: str) -> list[Path]:
-    return [path for each in home.folders(kind) for path in sorted(each.glob(f"[!.]{pattern}"))]
+    found = (path for each in home.folders(kind) for path in sorted(each.glob(f"[!.]{pattern}")))
+    return [path for path in found if path.name.upper() != "README.MD"]
 
 
 def _portable(path: Path) -> str:

@@ -10,7 +10,7 @@ from flows.deploy.slots import Slot
 from flows.deploy.source import File
 from state.errors import WipdeckError
 from state.files import write_atomic
-from state.paths import state_dir
+from state.paths import config_dir, state_dir
 from state.records import Table
 
 KEPT_BACKUPS = 20
@@ -31,7 +31,24 @@ class Replaced(Struct, frozen=True):
     executable: bool
 
 
+class Source(Struct, frozen=True):
+    folder: str
+
+
 _OWNED = Table("deployed", Owned)
+_SOURCES = Table("deploy_source", Source)  # by machine
+
+
+def usual_source(host: str | None) -> Path:
+    """The config folder, unless a deploy from it would remove all that another one gave."""
+    last = _SOURCES.get("", host or "")
+    if last and Path(last.folder) != config_dir().resolve():
+        raise WipdeckError(f"the last source was {last.folder}; name it, or another, with --folder")
+    return config_dir()
+
+
+def note_source(folder: Path, host: str | None) -> None:
+    _SOURCES.put("", host or "", Source(str(folder.resolve())))
 
 
 def all_owned() -> dict[Slot, Owned]:

@@ -12,7 +12,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from flows.deploy.importing import Found, adopt, find, merge
-from flows.deploy.ledger import back_up, last_backup_folder, own
+from flows.deploy.ledger import back_up, last_backup_folder, note_source, own
 from flows.deploy.planning import LEFT_ALONE, Difference, Step, plan_deploy, plan_undo
 from flows.deploy.slots import digest, write_slot
 from flows.deploy.source import Bundle, read_source
@@ -144,4 +144,5 @@ def import_into(
         notes += [f"{found.harness}: {note}" for note in found.notes]
     if write and folder.is_dir():
         perform(Request(action="adopt", harnesses=harnesses, bundle=read_source(folder)), host=host)
+        note_source(folder, host)
     return [(item, ", ".join(sources)) for item, sources in added.items()], notes

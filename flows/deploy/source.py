@@ -1,14 +1,16 @@
 """The folder that is deployed, read into one value that can go to another machine."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 
 from msgspec import Struct
 
 from flows.team.equipment import NAME, EquipmentSettings, Kit
-from flows.team.roles import roles_in
+from flows.team.roles import markdown_files, roles_in
 from flows.team.rules import GLOBAL_RULES
 from harness.adapter import Server
+from harness.guard.settings import is_secret_name
 from harness.home import Agent
 from state.config import load_files
 from state.errors import WipdeckError
@@ -79,22 +81,23 @@ def read_kit(folder: Path) -> Kit:
     return Kit(load_files(files, EquipmentSettings), folder)
 
 
-def markdown_files(folder: Path) -> list[Path]:
-    return sorted(folder.glob("[!.]*.[mM][dD]"))
-
-
-def read_skill(folder: Path) -> dict[str, File]:
+def read_skill(folder: Path, tell: Callable[[str], None] = lambda note: None) -> dict[str, File]:
+    """Without files of keys: it goes into a repository, or to another machine."""
     files: dict[str, File] = {}
     size = 0
     for parent, folders, names in os.walk(folder, followlinks=True):
         folders[:] = sorted(set(folders) - {*_LEFT_OUT})
         for path in (Path(parent, name) for name in sorted(set(names) - {*_LEFT_OUT})):
+            if not path.is_file():
+                continue
+            if is_secret_name(path.name):
+                tell(f"{path} is left out: it may hold secrets")
+                continue
             size += path.stat().st_size
             if size > MAX_BYTES or len(files) >= MAX_FILES:
                 limits = f"{MAX_BYTES >> 20} MB or {MAX_FILES:,} files"
                 raise WipdeckError(f"the skill {folder} is over the limit of {limits}")
-            if path.is_file():
-                files[path.relative_to(folder).as_posix()] = _file(path)
+            files[path.relative_to(folder).as_posix()] = _file(path)
     return files
 
 

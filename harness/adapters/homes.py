@@ -17,7 +17,7 @@ from state.files import read_text
 from state.stores.store import home
 from state.types.front_matter import read_header, with_header
 
-_WRITING_TOOLS = re.compile(r"(?i)edit|write|bash")
+_EDITING_TOOL = re.compile(r"(?i)\b(multi|notebook)?(edit|write)\b|^\W*\*\W*$")
 _IMPORT_LINE = re.compile(r"(?m)^@\S+[ \t]*$")
 
 
@@ -35,8 +35,9 @@ class _ClaudeLike(Home):
 
     def read_agent(self, path: Path) -> Agent:
         header, prompt = read_header(read_text(path))
-        has_tools = _WRITING_TOOLS.search(str(header.get("tools") or "edit"))
-        edits = has_tools and not _WRITING_TOOLS.search(str(header.get("disallowedTools")))
+        has_tools = _EDITING_TOOL.search(str(header.get("tools") or "*"))
+        barred = _EDITING_TOOL.search(str(header.get("disallowedTools")))
+        edits = has_tools and not barred and header.get("permissionMode") != "plan"
         return Agent(str(header.get("description", "")), "edit" if edits else "read", prompt)
 
     def server_entry(self, server: Server) -> Json:

@@ -6,7 +6,7 @@ import tomllib
 
 import pytest
 
-from flows.deploy.site import Request, perform
+from flows.deploy.site import Request, import_into, perform
 from flows.deploy.source import read_source
 from state.errors import Refused
 from tests.config.support import SKILL, SOURCE, homes_of, put, source_of
@@ -230,3 +230,52 @@ def test_an_agent_cannot_deploy(sandbox, source):
     before = homes_of(sandbox)
     sandbox.run("config", "deploy", "--yes", env={"WIPDECK_AGENT": "headless"}, code=3)
     assert homes_of(sandbox) == before
+
+
+@pytest.mark.parametrize(
+    ("header", "access"),
+    [
+        ("tools: Glob, Read, TodoWrite, BashOutput", "read"),
+        ("tools: Read, Grep, Bash", "read"),
+        ("disallowedTools: Write, Edit", "read"),
+        ("permissionMode: plan", "read"),
+        ("disallowedTools: TodoWrite", "edit"),
+        ("tools: [Read, MultiEdit]", "edit"),
+        ('tools: "*"', "edit"),
+    ],
+)
+def test_an_imported_agent_edits_only_if_it_had_a_tool_for_it(sandbox, header, access):
+    put(sandbox.home, {".claude/agents/scout.md": f"---\n{header}\n---\nScout.\n"})
+    import_into(source_of(sandbox), ("claude",), None)
+    assert read_source(source_of(sandbox)).roles["scout"].access == access
+
+
+def test_a_skills_keys_are_neither_imported_nor_deployed(sandbox):
+    skill = dict.fromkeys([".env.local", "auth/token.json", "server.key"], TOKEN)
+    skill |= {"SKILL.md": SKILL, ".env.example": "KEY=", "client_secret.py": ""}
+    put(sandbox.home / ".claude/skills/knots", skill)
+    assert "token.json is left out" in sandbox.run("config", "import").stdout
+    imported = source_of(sandbox) / "skills/knots"
+    kept = [".env.example", "SKILL.md", "client_secret.py"]
+    assert sorted(os.listdir(imported)) == kept
+    put(imported, skill)
+    sandbox.run("config", "deploy", "--yes", "--harness", "codex")
+    assert sorted(os.listdir(sandbox.home / ".codex/skills/knots")) == kept
+
+
+def test_a_readme_or_an_editors_file_is_no_role_or_command(sandbox, source):
+    litter = {"README.md": "# Mine", "._scout.md": b"\0\x05\x16\xff"}
+    put(source / "roles", litter)
+    put(source / "commands", litter)
+    (source / "roles/.#scout.md").symlink_to("me@box.1")
+    bundle = read_source(source)
+    assert (list(bundle.roles), list(bundle.commands)) == (["scout"], ["tidy"])
+
+
+def test_a_forgotten_folder_option_removes_nothing(sandbox, source):
+    put(sandbox.home, {".claude/commands/own.md": "Mine\n"})
+    sandbox.run("config", "import", "--folder", sandbox.home / "dotfiles")
+    assert "dotfiles" in sandbox.run("config", "deploy", "--yes", code=2).stderr
+    assert (sandbox.home / ".claude/commands/own.md").exists()
+    sandbox.run("config", "deploy", "--yes", "--folder", source)
+    assert statuses(sandbox, code=0) == {}

@@ -9,7 +9,6 @@ import msgspec
 from msgspec.structs import replace
 
 from state.errors import NeedsUser, Refused, WipdeckError
-from state.paths import config_dir
 from state.types.text import printable
 from wipdeck.command import Call, Result, arg, command, table
 from wipdeck.commands.notices import warn
@@ -95,6 +94,7 @@ def import_config(call: Call) -> Result:
 )
 def deploy(call: Call) -> Result:
     """Write one folder's rules, roles, commands, skills and tools into each harness's home."""
+    from flows.deploy.ledger import note_source
     from flows.deploy.planning import LEFT_ALONE
     from flows.deploy.site import Request, hand_edit_refusal, perform
     from flows.deploy.source import read_source
@@ -121,6 +121,8 @@ def deploy(call: Call) -> Result:
     if changes and not call.yes:
         _ask()
     done = perform(replace(request, approved=plan.fingerprint), call.host)
+    if not call.undo:
+        note_source(_folder(call), call.host)
     undo = f"wipdeck config deploy --undo{f' --host {call.host}' if call.host else ''}"
     kept = f" What was there is in {done.backup}; `{undo}` restores it." * bool(done.backup)
     said = f"{'Undone' if call.undo else 'Deployed'}.{kept}" if changes else shown
@@ -154,7 +156,9 @@ def receive(call: Call) -> Result:
 
 
 def _folder(call: Call) -> Path:
-    folder: Path = call.folder or config_dir()
+    from flows.deploy.ledger import usual_source
+
+    folder: Path = call.folder or usual_source(call.host)
     return folder.expanduser().absolute()
 
 
