@@ -65,7 +65,9 @@ def test_a_rate_limit_and_a_missing_login_are_named(fake, tracker, monkeypatch):
     fake.fail("IssueClose", 403, "API rate limit exceeded")
     with pytest.raises(WipdeckError, match="rate limit"):
         tracker.close("1", "Done")
-    assert (fake.issues[1].state, fake.issues[1].comments) == ("OPEN", [])
+    assert fake.issues[1].state == "OPEN"
+    tracker.close("1", "Done")
+    assert (fake.issues[1].state, fake.issues[1].comments) == ("CLOSED", ["Done"])
     monkeypatch.delenv("GH_TOKEN")
     fake.fail("IssueList", 401, "Requires authentication")
     with pytest.raises(WipdeckError, match="auth"):
