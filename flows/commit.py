@@ -11,6 +11,7 @@ from msgspec import Struct
 
 from flows.changes.scopes import as_text, describe
 from flows.changes.staging import write_index
+from flows.changes.withholding import secret_paths, withholding
 from flows.comments import COMMENTS, delete_comments
 from flows.prompts import render_prompt
 from flows.tasks.recording import record_commit
@@ -149,13 +150,14 @@ def draft_message(plan: CommitPlan, cancel: threading.Event | None = None) -> st
 
 def message_prompt(checkout: Checkout, files: list[FileDiff]) -> str:
     listed = capped([describe(file) for file in files], MOST_FILES)
+    shown = withholding(secret_paths(checkout, files[:MOST_FILES]), files[:MOST_FILES])
     recent = [os.fsencode(each.subject) for each in recent_commits(checkout, 8)]
     return render_prompt(
         checkout.project,
         "commit-message",
         recent=b"\n".join(recent).decode(errors="replace") or "(none)",
         files="\n".join(listed),
-        diff=_within_budget([patch_text(file) for file in files[:MOST_FILES]]),
+        diff=_within_budget([patch_text(file) for file in shown]),
     )
 
 

@@ -3,15 +3,13 @@
 from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from flows.changes.scopes import as_text, describe
+from flows.changes.withholding import WITHHELD, secret_paths, withholding
 from flows.prompts import render_prompt
 from flows.reviews.subject import Source, Subject
 from flows.runs.checkouts import Snapshot, snapshot
 from flows.runs.run import Run
-from harness.guard.places import Names
-from harness.guard.settings import load_policy
 from state.git.checkout import Checkout
 from state.git.patches import Differ, patch_text
 from state.git.snapshots import tree_changes, work_only
@@ -22,7 +20,6 @@ from state.types.text import capped, counted
 
 MAX_DIFF_CHARACTERS = 150_000  # in one call
 NAMED_IN_REPORT = 5
-WITHHELD = b"[It may hold secrets, so it is not shown. Do not open it.]\n"
 NO_CHANGE = "There is no change to review."
 
 
@@ -61,14 +58,11 @@ def files_between(directory: str, old: str, new: str) -> list[FileDiff]:
     """Uncommitted text in a file that the guard holds secret, such as `.env`, goes to no model."""
     checkout = Checkout.at(directory)
     files = Differ(checkout).diffs(work_only(tree_changes(checkout, old or None, new)))
-    policy = load_policy(checkout.project)
-    secret, harmless = Names(policy.secrets), Names(policy.not_secrets)
-    names = {each.path: each.path.rpartition("/")[2] for each in files}
-    private = {path for path, name in names.items() if name in secret and name not in harmless}
+    private = secret_paths(checkout, files)
     if private:
         head = checkout.resolve(new) or checkout.resolve("HEAD")  # `new` may be a mere tree
         private &= {each.path for each in tree_changes(checkout, head, new)}
-    return [replace(each, hunks=WITHHELD) if each.path in private else each for each in files]
+    return withholding(private, files)
 
 
 def diff_of(files: Sequence[FileDiff]) -> Diff:

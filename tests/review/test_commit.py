@@ -50,6 +50,16 @@ def test_the_model_sees_what_is_staged_and_nothing_is_pushed(sandbox, models):
     assert "nothing to commit" in sandbox.run("commit", "--all", code=1).stderr
 
 
+@pytest.mark.parametrize("name", [".env", "deploy/id_rsa", "private/notes.txt"])
+def test_the_model_gets_the_name_of_a_secret_file_but_not_its_text(sandbox, models, name):
+    sandbox.configure('[guard]\nsecrets = ["private/"]')
+    sandbox.write(name, "hunter2\n")
+    sandbox.run("commit", "--all", code=3)
+    [call] = models.calls()
+    assert name in call["prompt"] and "+untracked" in call["prompt"]
+    assert "hunter2" not in call["prompt"]
+
+
 def test_a_failed_hook_keeps_the_message(sandbox, models):
     hook = sandbox.project / ".git/hooks/pre-commit"
     install(sandbox, hook, "echo 'a: line too long'; echo 'lint failed'; exit 1")
