@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Callable, Iterator
+from itertools import groupby
 from pathlib import Path
 
 from msgspec import Struct
@@ -113,8 +114,9 @@ def _tracker(config: Config) -> Iterator[str]:
 
 
 def _guard(config: Config) -> Iterator[str]:
-    if not any("`guard" in problem for problem in config.problems):  # or it would be named twice
-        yield from (conflict.message for conflict in conflicts(config.project))
+    """One line for each allow, since `git *` covers a score of denies."""
+    for _, same in groupby(conflicts(config.project), lambda conflict: conflict.allow):
+        yield next(same).message
 
 
 def _trust(config: Config) -> Iterator[str]:

@@ -57,7 +57,7 @@ def save_preset(project: Project, name: str) -> None:
         borrowed = team.settings.models.keys() - load(None, TeamSettings).models.keys()
         for model in sorted(borrowed & {each for chain in chains.values() for each in chain}):
             raise WipdeckError(
-                f"only this project knows the model {model!r}; copy [models.{model}] to {path} first"
+                f"only this project knows {model!r}; copy [models.{model}] to {path} first"
             )
         before = read_text(path) if path.exists() else ""
         write_atomic(path.resolve(), with_entry(path, before, ("presets", name), chains))

@@ -50,8 +50,8 @@ class Places:
     def __init__(self, root: str, policy: Policy) -> None:
         self.root = os.path.realpath(root)
         self._prefix = os.path.join(self.root, "")
-        self._secrets = Names([glob for glob in policy.secrets if "/" not in glob])
-        self._secret_paths = [glob.strip("/") for glob in policy.secrets if "/" in glob]
+        self._secrets = Names(policy.secrets)
+        self._own_secrets = Names(policy.own_secrets) if policy.own_secrets else None
         self._not_secrets = Names(policy.not_secrets)
         self._secret_folders = Names(policy.secret_folders)
         self._source_files = Names([*policy.source_files, *policy.not_secrets])
@@ -101,7 +101,7 @@ class Places:
             folder = entry.path[: -len(name)]
             if folder not in folders:
                 folders[folder] = self._is_secret(folder)
-            suspect = self._secret_paths or name in self._secrets or name in self._history
+            suspect = name in self._secrets or name in self._history or self._is_own(entry.path)
             if (suspect or folders[folder] or name == "config") and self._is_secret(entry.path):
                 raise Sensitive(f"it would read {entry.path.removeprefix(self._prefix)}")
 
@@ -188,17 +188,20 @@ class Places:
         *folders, name = relative.split("/")
         if name == "config" and ".git" in folders:
             return bool(re.search(_CREDENTIAL, _read(path)))
-        if any(fnmatchcase(f"{relative}/", f"{glob}/*") for glob in self._secret_paths):
+        if name in self._history or self._is_own(path):
             return True
-        if name in self._history or (name in self._secrets and name not in self._not_secrets):
-            if name not in self._secret_folders or not os.path.isdir(path):
-                return True
-        if any(folder in self._secret_folders for folder in folders):
-            if name not in self._source_files and not (name and os.path.isdir(path)):
-                return True
-        return any(
-            folder in self._secrets and folder not in self._secret_folders for folder in folders
-        )
+        if any(each in self._secrets and each not in self._secret_folders for each in folders):
+            return True
+        is_named = name in self._secrets and name not in self._not_secrets
+        if is_named and name not in self._secret_folders:
+            return True
+        is_kept = any(each in self._secret_folders for each in folders)
+        suspect = is_named or (is_kept and name not in self._source_files)
+        return suspect and not (name and os.path.isdir(path))
+
+    def _is_own(self, path: str) -> bool:
+        own = self._own_secrets
+        return own is not None and f"/{path.removeprefix(self._prefix).strip('/')}/" in own
 
 
 def _read(path: str) -> bytes:

@@ -19,6 +19,7 @@ class Policy(NamedTuple):
     confirm: list[Rule]
     deny: list[Rule]
     secrets: list[str]
+    own_secrets: list[str]  # the user's, as globs for `/path/from/the/top/`
     not_secrets: list[str]
     secret_folders: list[str]  # whose files are secret, but for `source_files`
     source_files: list[str]

@@ -1,13 +1,14 @@
 """The guard's config: built-in rules, the user's, a trusted project's, and those saved by key."""
 
 import json
+import os
 import re
 import shlex
 import tomllib
 from fnmatch import fnmatchcase
 from functools import cache
 from pathlib import Path
-from typing import Annotated, Literal, TypeVar
+from typing import Annotated, Literal
 
 import msgspec
 from msgspec import Meta, Struct, field
@@ -22,8 +23,6 @@ from state.paths import config_dir
 from state.toml import parse_toml
 from state.types.project import Project
 from state.types.text import misfit, nearest
-
-Shape = TypeVar("Shape")
 
 BUILT_IN_RULES = Path(__file__).with_name("rules.toml")
 BUILT_IN_PROGRAMS = Path(__file__).with_name("programs.toml")
@@ -101,6 +100,7 @@ def load_policy(project: Project) -> Policy:
         confirm=_built_in_rules(built_in["confirm"]),
         deny=_built_in_rules(built_in["deny"]),
         secrets=built_in["secrets"].split(),
+        own_secrets=[],
         not_secrets=built_in["not_secrets"].split(),
         secret_folders=built_in["secret_folders"].split(),
         source_files=built_in["source_files"].split(),
@@ -110,7 +110,7 @@ def load_policy(project: Project) -> Policy:
         programs=_programs(tomllib.loads(read_text(BUILT_IN_PROGRAMS))),
     )
     for path in config.config_files(project):
-        policy = _with_level(policy, path, _read(path, Settings))
+        policy = _with_level(policy, path, project.root)
     for saved in _saved().rules if policy.enabled else ():
         if saved.project == project.key:
             rules = policy.allow if saved.decision == "allow" else policy.deny
@@ -144,7 +144,7 @@ def save_rules(project: Project, decision: Literal["allow", "deny"], rules: list
                 pairs = msgspec.structs.asdict(saved).items()
                 lines = [f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in pairs]
                 text += "\n".join(["\n[[rules]]", *lines, ""])
-        _decode(path, text, SavedRules)
+        _decode(path, text)
         write_atomic(path, text)
 
 
@@ -179,7 +179,8 @@ def _overlap(allow: Rule, deny: Rule) -> bool:
     return any(catches(deny, attempt) for attempt in attempts)
 
 
-def _with_level(policy: Policy, path: Path, settings: Settings) -> Policy:
+def _with_level(policy: Policy, path: Path, root: Path) -> Policy:
+    settings = config.load_files([path], Settings)
     guard = settings.guard
     return policy._replace(
         enabled=policy.enabled if guard.enabled is None else guard.enabled,
@@ -190,15 +191,23 @@ def _with_level(policy: Policy, path: Path, settings: Settings) -> Policy:
         allow=policy.allow + [_rule(text, "allow", path) for text in guard.allow],
         confirm=policy.confirm + [_rule(text, "confirm", path) for text in guard.confirm],
         deny=policy.deny + [_rule(text, "deny", path) for text in guard.deny],
-        secrets=policy.secrets + guard.secrets,
+        own_secrets=policy.own_secrets + [_secret(text, root) for text in guard.secrets],
         # A built-in table stays: it also tells the deny rules what a wrapper runs.
         programs=_programs(msgspec.to_builtins(guard.programs)) | policy.programs,
     )
 
 
+def _secret(text: str, root: Path) -> str:
+    """Written as in .gitignore, or as a full path."""
+    glob = os.path.expanduser(text.strip()).removeprefix(f"{root}/").rstrip("/")
+    glob = glob.removeprefix("./") if "/" in glob else f"**/{glob}"
+    return f"/{glob.lstrip('/')}/*".replace("/**/", "*/")
+
+
 def _rule(text: str, kind: str, path: Path) -> Rule:
+    copied = re.fullmatch(r"Bash\((.*?)(:\*)?\)", text)  # from Claude Code's permissions
     try:
-        words = shlex.split(text)
+        words = shlex.split(copied[1] + " *" * bool(copied[2]) if copied else text)
     except ValueError:
         raise WipdeckError(f"{path}: the {kind} rule `{text}` has an unclosed quote") from None
     if not words or {"|", "||", "&&", ";"} & set(words):
@@ -225,20 +234,14 @@ def _programs(tables: dict[str, Program]) -> dict[str, Program]:
 
 def _saved() -> SavedRules:
     path = saved_rules_file()
-    return _read(path, SavedRules) if path.exists() else SavedRules()
+    return _decode(path, read_text(path)) if path.exists() else SavedRules()
 
 
-def _read(path: Path, shape: type[Shape]) -> Shape:
-    return _decode(path, read_text(path), shape)
-
-
-def _decode(path: Path, text: str, shape: type[Shape]) -> Shape:
+def _decode(path: Path, text: str) -> SavedRules:
     try:
-        return msgspec.convert(parse_toml(text), shape)
+        return msgspec.convert(parse_toml(text), SavedRules)
     except ValueError as error:
         message = misfit(error)
         if unknown := re.search(r"unknown field `(\w+)`", message):
-            owner = UserProgram if "programs[" in message else GuardSettings
-            valid = (SavedRule if shape is SavedRules else owner).__struct_fields__
-            message += f"; {nearest(unknown[1], valid)}"
+            message += f"; {nearest(unknown[1], SavedRule.__struct_fields__)}"
         raise WipdeckError(f"{path}: {message}") from None

@@ -165,3 +165,29 @@ def test_an_allow_that_would_defeat_a_deny_is_found(sandbox):
         ("git reset *", "git reset --merge"),
         ("make deploy", "make deploy"),
     }
+
+
+@pytest.mark.parametrize(
+    "glob",
+    [
+        *("text.py", "*.PY", "util", "util/", "src/util", "/src/util/", "./src/util/text.py"),
+        *("**/text.py", "**/src/util", "src/**", "src/util/**/text.py", "{project}/src/util"),
+    ],
+)
+def test_a_secret_counts_however_its_path_is_written(sandbox, glob):
+    sandbox.configure(f"[guard]\nsecrets = ['{glob.format(project=sandbox.project)}']")
+    assert {decide("cat src/util/text.py"), decide("rg x"), decide("cat links/util/*")} == {"ask"}
+    assert decide("grep -r x docs") == "allow"
+
+
+def test_no_built_in_exception_holds_against_a_users_secret(sandbox):
+    sandbox.configure("[guard]\nsecrets = ['.env*', 'credentials']")
+    assert {decide("cat .env.example"), decide("cat lib/credentials/store.py")} == {"ask"}
+
+
+def test_a_rule_copied_from_claude_code_counts(sandbox):
+    sandbox.configure(
+        "[guard]\ndeny = ['Bash(kubectl delete:*)']\nallow = ['Bash(make:*)', 'Bash(npm test)']"
+    )
+    commands = ["kubectl delete pod a", "make -j2 all", "npm test", "npm test -u"]
+    assert list(map(decide, commands)) == ["deny", "allow", "allow", "ask"]
