@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from harness.guard.findings import Forbidden, Sensitive
 from harness.guard.places import Places
 from harness.guard.settings import load_policy
+from harness.guard.verdict import Forbidden, Sensitive
 from state.git.checkout import Checkout
 from state.types.diff import FileDiff
 
