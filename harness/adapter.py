@@ -132,6 +132,7 @@ class Adapter(ABC):
     # Whether `Injection.instructions` reach the model. If not, they belong in the first prompt.
     takes_instructions = False
     runs_in_panes = True
+    runs_headless = True
     # What the harness sets for the commands that it runs, and a new pane must not inherit.
     session_variables: tuple[str, ...] = ()
 

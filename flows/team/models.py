@@ -9,6 +9,7 @@ from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from flows.team.roles import Role, role_named
+from harness.adapter import Adapter
 from harness.adapters import adapter_for, all_adapters, default_adapter
 from state.config import load, place_of
 from state.errors import WipdeckError
@@ -68,8 +69,8 @@ CHOICES = Table("preset", Choice)
 class Team:
     """The project's models, as config and the machine stand now."""
 
-    def __init__(self, project: Project) -> None:
-        self.project = project
+    def __init__(self, project: Project, *, in_panes: bool = False) -> None:
+        self.project, self._in_panes = project, in_panes
         self.settings = load(project, TeamSettings)
         self.presets = list(dict.fromkeys([DEFAULT, *self.settings.presets]))
         self.preset = self.settings.preset
@@ -80,7 +81,7 @@ class Team:
     def models_for(self, role: Role, author_family: str | None = None) -> list[Model]:
         """For a chain, in the order to try; for a review, just one; for seats, all of them."""
         if role.route == "seats":
-            return self._listed(role) or self._seats()
+            return self.listed(role) or self._seats()
         if role.route == "review":
             return [self._reviewer(role, author_family or self.author().family)]
         first, *others = self.chain(role)
@@ -128,9 +129,17 @@ class Team:
         return self.complete(Model(harness, model_id))
 
     def chain(self, role: Role) -> list[Model]:
-        return self._listed(role) or self._installed()
+        return self.listed(role) or self._installed()
 
-    def _listed(self, role: Role) -> list[Model]:
+    def can_run(self, harness: str) -> bool:
+        adapter = adapter_for(harness, self.project, os.environ)
+        return self._suits(adapter) and bool(adapter.executable(os.environ))
+
+    def _suits(self, adapter: Adapter) -> bool:
+        return adapter.runs_in_panes if self._in_panes else adapter.runs_headless
+
+    def listed(self, role: Role) -> list[Model]:
+        """What the preset gives the role, if anything."""
         if self.preset not in self.presets:
             hint = nearest(self.preset, self.presets)
             place = place_of(self.project, "preset")
@@ -152,8 +161,9 @@ class Team:
         first = default_adapter(self.project, os.environ)
         others = [each for each in all_adapters(self.project, os.environ) if each.id != first.id]
         # A harness that runs any model may hide the author's family, so known ones come first.
-        usable = sorted((a for a in others if a.executable(os.environ)), key=lambda a: not a.family)
-        return [self.complete(Model(each.id)) for each in (first, *usable)]
+        usable = sorted((a for a in others if self.can_run(a.id)), key=lambda a: not a.family)
+        chain = [first, *usable] if self._suits(first) or not usable else usable
+        return [self.complete(Model(each.id)) for each in chain]
 
     def _reviewer(self, role: Role, author_family: str) -> Model:
         chain = self.chain(role)

@@ -122,8 +122,9 @@ class _Asking:
     def _with_retries(self, model: Model) -> Reply | None:
         """None if the model's provider, or its harness, is not to be had."""
         adapter = adapter_for(model.harness, self._project, os.environ)
-        if not adapter.executable(os.environ):
-            self._failures[model.name] = f"{adapter.title} is not installed"
+        if not self._team.can_run(model.harness):
+            lack = "is not installed" if adapter.runs_headless else "has no `headless` in config"
+            self._failures[model.name] = f"{adapter.title} {lack}"
             return None
         routing = self._team.settings.routing
         for retry in range(routing.retries + 1):

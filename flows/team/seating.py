@@ -16,14 +16,15 @@ def seated(
     project: Project, member: Member, harness: str | None, model: str | None = None
 ) -> Member:
     """The member on what was asked for, else on its role's first model that is installed."""
-    team = Team(project)
+    team = Team(project, in_panes=True)
     models = []
     if model and team.knows(model):
         models = [team.model(model)]
     elif member.role and model is None:
-        models = team.models_for(role_named(project, member.role))
+        role = role_named(project, member.role)
+        models = team.listed(role) if harness else team.models_for(role)
     if models := [each for each in models if not harness or each.harness == harness.casefold()]:
-        return on_model(member, next(filter(lambda m: _installed(project, m), models), models[0]))
+        return on_model(member, next((m for m in models if team.can_run(m.harness)), models[0]))
     adapter = (
         adapter_for(harness, project, os.environ)
         if harness
@@ -43,7 +44,8 @@ def next_model(project: Project, member: Member) -> Model | None:
     """The one after the pane's in its role's chain. A pane with no role counts as a fixer."""
     try:
         role = role_named(project, member.role or "fixer")
-        chain = Team(project).models_for(role) if role.route == "chain" else []
+        team = Team(project, in_panes=True)
+        chain = team.models_for(role) if role.route == "chain" else []
     except WipdeckError:
         return None
     if same := [each for each in chain if _runs_on(member, each)]:
@@ -51,14 +53,10 @@ def next_model(project: Project, member: Member) -> Model | None:
         later = chain[chain.index(own) + 1 :]
     else:  # its harness's default may be the very model that has failed
         later = [each for each in chain if each.harness != member.harness or each.id or each.args]
-    return next((each for each in later if _installed(project, each)), None)
+    return next((each for each in later if team.can_run(each.harness)), None)
 
 
 def _runs_on(member: Member, model: Model) -> bool:
     """Two models may differ only in their arguments, which choose a provider."""
     arguments = member.arguments[: len(model.args)]
     return (member.harness, member.model, arguments) == (model.harness, model.id, model.args)
-
-
-def _installed(project: Project, model: Model) -> bool:
-    return bool(adapter_for(model.harness, project, os.environ).executable(os.environ))

@@ -24,6 +24,7 @@ class ConfiguredAdapter(Adapter):
         self.id = self.title = name
         self.install_hint = f"check the commands under [harnesses.{name}] in config"
         self._config, self.runs_in_panes = config, bool(config.command)
+        self.runs_headless = bool(config.headless)
 
     def executable(self, env: Mapping[str, str]) -> str | None:
         words = self._config.command or self._config.headless

@@ -195,7 +195,7 @@ presets.default.reviewer = "opencode"
 
 @pytest.fixture
 def seat(sandbox, monkeypatch):
-    monkeypatch.setattr("flows.team.seating._installed", lambda project, model: True)
+    monkeypatch.setattr("flows.team.models.Team.can_run", lambda team, harness: True)
     sandbox.configure(CHAIN)
     member = replace(new_member(project := find_project(), "a", "subtask"), role="fixer")
     return lambda harness, model: seated(project, member, harness, model)
@@ -241,3 +241,15 @@ def test_a_saved_preset_holds_nothing_that_only_one_project_knows(sandbox, model
     sandbox.write(".wipdeck.toml", 'models.own.harness = "scripted"\npresets.default.fixer = "own"')
     sandbox.run("trust")
     assert "[models.own]" in sandbox.run("preset", "save", "other", code=2).stderr
+
+
+def test_a_harness_from_config_gets_only_the_work_that_it_has_a_command_for(sandbox):
+    sandbox.configure('harness = "screen"\nharnesses.screen.command = ["cat"]')
+    ScriptedModels(sandbox)
+    assert {model for role in sandbox.json("roles") for model in role["models"]} == {"scripted"}
+    member = replace(new_member(project := find_project(), "a", "subtask"), role="reviewer")
+    assert seated(project, member, None).harness == "screen"
+    assert next_model(project, replace(member, role="fixer", harness="screen")) is None
+
+    sandbox.configure('[presets.default]\nexplorer = ["screen", "scripted"]')
+    assert "no `headless`" in sandbox.json("ask", "explorer", "Where?")["notes"][0]
