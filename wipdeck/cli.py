@@ -3,6 +3,7 @@
 import os
 import sys
 from argparse import ArgumentParser, RawDescriptionHelpFormatter
+from contextlib import suppress
 from pathlib import PurePath
 from typing import NoReturn
 
@@ -10,7 +11,7 @@ import msgspec
 
 from harness.process import REMOTE_FLAG, calling_agent
 from state.errors import WipdeckError
-from state.types.text import one_line, printable
+from state.types.text import nearest, one_line, printable
 from wipdeck.command import Call, Command, Result, table
 from wipdeck.commands import MODULES, all_summaries, declared, summaries
 
@@ -21,6 +22,9 @@ class Parser(ArgumentParser):
 
 
 def main() -> NoReturn:
+    for name in ("stdin", "stdout", "stderr"):
+        if getattr(sys, name) is None:  # closed, as by `>&-`
+            setattr(sys, name, open(os.devnull, "r+"))  # noqa: SIM115
     try:
         os._exit(_run(sys.argv[1:]))  # all is flushed, and tearing down costs a tenth of the time
     except WipdeckError as error:
@@ -36,8 +40,10 @@ def main() -> NoReturn:
 
 
 def _fail(message: str, exit_code: int) -> NoReturn:
-    print(f"wipdeck: {one_line(message)}", file=sys.stderr)
-    sys.exit(exit_code)
+    with suppress(OSError):  # the output may be what has failed
+        sys.stdout.flush()
+    print(f"wipdeck: {one_line(message)}", file=sys.stderr, flush=True)
+    os._exit(exit_code)
 
 
 def _run(words: list[str]) -> int:
@@ -51,6 +57,8 @@ def _run(words: list[str]) -> int:
         from wipdeck.remote import arrive
 
         words = arrive(words[1])
+    if words[:1] == ["help"]:
+        words = [*words[1:], "--help"]
     if text := _about(words):
         print(text, flush=True)
         return 0
@@ -67,7 +75,7 @@ def _run(words: list[str]) -> int:
 
 def _about(words: list[str]) -> str:
     """The version, or the list of commands, if that is what was asked for."""
-    if words == ["--version"]:
+    if words in (["--version"], ["version"]):
         from importlib.metadata import version
 
         return f"wipdeck {version('wipdeck')}"
@@ -92,8 +100,12 @@ def _choose(words: list[str]) -> tuple[Command, list[str]]:
     for length in (2, 1):
         if chosen := group.get(" ".join(words[:length])):
             return chosen, words[length:]
-    actions = ", ".join(name.split()[1] for name in group)
-    raise WipdeckError(f"`wipdeck {words[0]}` takes one of: {actions}")
+    actions = [name.split()[1] for name in group]
+    if words[1:] and not words[1].startswith("-"):
+        raise WipdeckError(
+            f"`wipdeck {words[0]}` has no {words[1]!r}; {nearest(words[1], actions)}"
+        )
+    raise WipdeckError(f"`wipdeck {words[0]}` takes one of: {', '.join(actions)}")
 
 
 def _parse(chosen: Command, words: list[str]) -> Call:

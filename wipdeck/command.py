@@ -91,6 +91,10 @@ def arg(*names: str, **options: Any) -> Argument:
     return Argument(names, options)
 
 
+HARNESS = arg("--harness", metavar="H", help="claude, codex, opencode, omp, or one from config")
+MODEL = arg("--model", metavar="M", help="a name from [models] in config, or the harness's own id")
+
+
 def seconds(text: str) -> float:
     """An argument's type. A socket cannot wait for much longer than the longest."""
     if not (value := float(text)) >= 0:

@@ -1,5 +1,6 @@
 """Odd places and bad words: each works, or gets one line that names the cause."""
 
+import subprocess
 import sys
 
 import pytest
@@ -16,6 +17,7 @@ from tests.support.waiting import wait_until
         ("orchestrator --harness nope", "unknown harness 'nope'"),
         ("pane read nope", "no pane is named 'nope'"),
         ("pane", "takes one of"),
+        ("pane lsit", "did you mean `list`?"),
         ("pane new --prompt hi", "need --harness"),
         ("pane new -- no-such-program", "no-such-program"),
         ("pane wait a --until asleep", "'asleep' is no state"),
@@ -30,6 +32,29 @@ def test_one_line_names_the_cause(sandbox, words, cause):
     done = sandbox.run(*words.split(), code=2)
     assert cause in done.stderr and done.stderr.count("\n") == 1
     assert sandbox.json("pane", "list") == []
+
+
+@pytest.mark.parametrize(
+    ("line", "code", "lines"),
+    [("task list >&-", 0, 0), ("unslop - <&-", 0, 0), ("task list >/dev/full", 2, 1)],
+)
+def test_a_closed_or_full_stream_gives_no_traceback(sandbox, line, code, lines):
+    shell = ["sh", "-c", f"wipdeck {line}"]
+    done = subprocess.run(shell, env=sandbox.env, cwd=sandbox.project, capture_output=True)
+    assert (done.returncode, done.stderr.count(b"\n")) == (code, lines), done.stderr
+
+
+@pytest.mark.parametrize("noun", ["task", "item"])
+def test_a_title_comes_from_standard_input(sandbox, noun):
+    assert sandbox.json(noun, "new", "-", stdin="Café crème\n")["title"] == "Café crème"
+
+
+@pytest.mark.parametrize(
+    ("words", "usual"),
+    [("help task", "task -h"), ("help pane new", "pane new -h"), ("version", "--version")],
+)
+def test_help_and_version_are_words_too(sandbox, words, usual):
+    assert sandbox.run(*words.split()).stdout == sandbox.run(*usual.split()).stdout != ""
 
 
 def test_a_long_home_and_a_project_with_spaces_cjk_and_packages_named_like_ours(tmp_path):
@@ -81,8 +106,6 @@ def test_doctor_warns_where_logging_out_ends_panes(tmp_path, drop_in, warns):
 
 @pytest.mark.parametrize("home", ["usable", "a file"])
 def test_a_hook_with_no_host_exits_0_and_says_nothing(sandbox, home):
-    import subprocess
-
     env = sandbox.env | {"WIPDECK_AGENT": "p000001"}
     env |= {"HOME": str(sandbox.write("file", ""))} if home == "a file" else {}
     hook = [sys.executable, "-m", "wipdeck.hook"]

@@ -158,7 +158,9 @@ def list_worktrees(call: Call) -> Result:
     rows = [
         [w.name, w.branch, f"from {w.base}", "removed" if w.removed else w.path] for w in worktrees
     ]
-    return Result(worktrees, table(rows, "none; make one with `wipdeck subtask new --worktree`"))
+    return Result(
+        worktrees, table(rows, "No worktrees. `wipdeck subtask new --worktree` makes one.")
+    )
 
 
 @command("worktree merge", WORKTREE, SEND, example="csv-export")

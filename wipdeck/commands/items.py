@@ -6,7 +6,7 @@ from flows import items
 from state.trackers.finding import project_tracker
 from state.types.trackers import Backlog, Item
 from state.types.workspace import SubtaskRequest
-from wipdeck.command import Call, Result, arg, command, table
+from wipdeck.command import HARNESS, MODEL, Call, Result, arg, command, table
 
 ID = arg("id", help="the item's id")
 
@@ -66,7 +66,8 @@ def show(call: Call) -> Result:
 def new(call: Call) -> Result:
     """Add an item to the tracker."""
     tracker = project_tracker(call.project)
-    item = items.add_item(tracker, call.title, call.text(call.body), call.parent, call.blocked_by)
+    title, body = call.text(call.title).strip(), call.text(call.body)
+    item = items.add_item(tracker, title, body, call.parent, call.blocked_by)
     return Result(item, f"created {item.id} {item.location}".strip())
 
 
@@ -74,8 +75,8 @@ def new(call: Call) -> Result:
     "item start",
     ID,
     arg("--name", default="", help="the subtask's; default: from the item's title"),
-    arg("--harness", metavar="H"),
-    arg("--model", metavar="M"),
+    HARNESS,
+    MODEL,
     arg("--worktree", action="store_true", help="work on a branch and in a worktree of its own"),
     arg("--anyway", action="store_true", help="even if it is blocked or already in progress"),
     example="12 --harness codex",

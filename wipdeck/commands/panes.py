@@ -8,7 +8,7 @@ from flows.members import MEMBERS, find_member
 from state.errors import WipdeckError
 from state.types.panes import PaneState
 from state.types.workspace import Message, Seat
-from wipdeck.command import Call, Result, arg, command, seconds, table
+from wipdeck.command import HARNESS, MODEL, Call, Result, arg, command, seconds, table
 
 PANE = arg("pane", help="a pane's name or id")
 MESSAGE = arg("id", help="a message's id")
@@ -37,8 +37,8 @@ def opened(seat: Seat) -> Result:
 @command(
     "pane new",
     arg("--name"),
-    arg("--harness", metavar="H"),
-    arg("--model", metavar="M"),
+    HARNESS,
+    MODEL,
     arg("--prompt", metavar="T", help="typed in once the harness is ready"),
     arg("command", nargs="*", help="after --: a command, or more arguments for the harness"),
     example="--name tests -- make test",

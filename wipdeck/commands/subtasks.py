@@ -9,12 +9,10 @@ from state.errors import NeedsUser, Refused, WipdeckError
 from state.plans.handoffs import completed_handoffs, pending_handoffs
 from state.types.project import Project
 from state.types.workspace import Member, Message, Seat, SubtaskRequest
-from wipdeck.command import Call, Result, arg, command, table
+from wipdeck.command import HARNESS, MODEL, Call, Result, arg, command, table
 from wipdeck.commands.notices import with_progress
 from wipdeck.commands.panes import TIMEOUT, describe, opened
 
-HARNESS = arg("--harness", metavar="H")
-MODEL = arg("--model", metavar="M")
 ORCHESTRATOR = arg("--orchestrator", metavar="NAME", help="where the project has several")
 NAME = arg("name", help="the subtask's name")
 

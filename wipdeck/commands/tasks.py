@@ -11,7 +11,7 @@ from flows.tasks.recording import settled_task, settled_tasks
 from state.types.project import Project
 from state.types.tasks import STEPS, TASK_TYPES, NewTask, Task
 from state.wip.gates import parse_step
-from wipdeck.command import Call, Result, arg, command, seconds, table
+from wipdeck.command import HARNESS, MODEL, Call, Result, arg, command, seconds, table
 from wipdeck.commands.notices import with_progress
 
 if TYPE_CHECKING:
@@ -23,8 +23,8 @@ STEP = arg("step", help=", ".join(STEPS))
 DESTINATION = (
     arg("--pane", help="send it to this pane instead of the task's"),
     arg("--new", action="store_true", help="start a new subtask for it"),
-    arg("--harness", metavar="H"),
-    arg("--model", metavar="M"),
+    HARNESS,
+    MODEL,
     arg("--worktree", action="store_true", help="start a new subtask in a worktree of its own"),
     arg("--timeout", type=seconds, metavar="S", help="give up waiting after this many seconds"),
 )
@@ -44,12 +44,12 @@ DESTINATION = (
 def new(call: Call) -> Result:
     """Create a task, and make it the active one."""
     wanted = NewTask(
-        title=call.title,
+        title=call.text(call.title).strip(),
         id=call.id,
         type=call.type.lower(),
         description=call.text(call.description),
-        requirements="\n".join(call.requirement),
-        criteria="\n".join(call.criterion),
+        requirements="\n".join(map(call.text, call.requirement)),
+        criteria="\n".join(map(call.text, call.criterion)),
     )
     task = new_task(call.project, wanted)
     return Result(_rows(call.project, [task])[0], f"created {task.id} in {task.folder}")
