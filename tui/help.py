@@ -73,9 +73,11 @@ class PrefixChoices(Part, Board):
     def rows(self, width: int) -> list[Row]:
         room, sections = self.shell.size.height - 3, prefixed_sections(self)
         rows = columns(self, sections, width, live=True)
-        if len(rows) > room:  # without the headings, then
-            offers = [offer for _, group in sections for offer in group]
-            rows = columns(self, [("", offers)], width, live=True)
+        *others, (_, essential) = sections  # the views, the palette, the help and the way out
+        offers = [offer for _, group in others for offer in group]
+        while len(rows) > room and offers:  # without the headings, and then with fewer
+            rows = columns(self, [("", [*offers, *essential])], width, live=True)
+            offers.pop()
         return rows[:room]
 
 

@@ -100,7 +100,7 @@ def test_an_empty_view_names_its_keys_writes_nothing_and_can_be_filled(sandbox, 
     editor_appends(sandbox, monkeypatch, "Ship the export")
 
     async def script(pilot):
-        await see(pilot, "has an agent log progress", "Press e to write it")
+        await see(pilot, "No progress is logged yet", "Press e to write it")
         assert not plans_dir(find_project()).exists()
         await press(pilot, "e")
         await see(pilot, "Focus   Ship the export")

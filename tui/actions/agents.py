@@ -4,8 +4,11 @@ import os
 from asyncio import to_thread
 from functools import partial
 
+from flows.members import ORCHESTRATOR
 from flows.panes import open_harness
 from flows.subtasks import open_orchestrator
+from flows.team.models import Team
+from flows.team.roles import role_named
 from harness.adapters import HarnessSettings, all_adapters, default_adapter
 from state.config import load
 from state.types.project import Project
@@ -21,11 +24,19 @@ def installed_harnesses(project: Project) -> list[str]:
     return [each.id for each in adapters if each.runs_in_panes and each.executable(os.environ)]
 
 
-def harness_fields(harnesses: list[str], harness: str = "", model: str = "") -> list[Field]:
+def harness_fields(
+    harnesses: list[str], harness: str = "", model: str = "", default: str = ""
+) -> list[Field]:
     """Left empty, each is what config and the session's role say."""
     options = list(dict.fromkeys(["", *harnesses, harness]))
     return [
-        Pick("harness", "Harness", options, harness, blank="default"),
+        Pick(
+            "harness",
+            "Harness",
+            options,
+            harness,
+            blank=f"default ({default})" if default else "default",
+        ),
         Line("model", "Model", model, hint="default"),
     ]
 
@@ -43,23 +54,25 @@ async def orchestrator(part: Part) -> None:
         return
     harnesses = await to_thread(installed_harnesses, project)
     if len(harnesses) > 1 and not (await to_thread(load, project, HarnessSettings)).harness:
-        _ask_for_orchestrator(part, harnesses)
+        await new_orchestrator(part)
     else:
         await shell.enter(await to_thread(open_orchestrator, project))
 
 
 async def new_orchestrator(part: Part) -> None:
-    _ask_for_orchestrator(part, await to_thread(installed_harnesses, part.project))
-
-
-def _ask_for_orchestrator(part: Part, harnesses: list[str]) -> None:
     project = part.project
+    harnesses = await to_thread(installed_harnesses, project)
+    chain = await to_thread(
+        lambda: Team(project, in_panes=True).models_for(role_named(project, ORCHESTRATOR))
+    )
+    usual = next((each.name for each in chain if each.harness in harnesses), "")
 
     def start(values: dict[str, str]) -> Seat:
         harness, model = values["harness"] or None, values["model"] or None
         return open_orchestrator(project, harness, model, new=True)
 
-    part.ask(Form("New orchestrator", harness_fields(harnesses), submit=start), part.shell.enter)
+    fields = harness_fields(harnesses, default=usual)
+    part.ask(Form("New orchestrator", fields, submit=start), part.shell.enter)
 
 
 async def new_agent(part: Part) -> None:

@@ -40,8 +40,17 @@ def palette(part: Part) -> None:
         behind_prefix = offer.label and offer.node is None
         return f"{shell.keymap.prefix_label} {offer.label}" if behind_prefix else offer.label
 
-    choices = [Choice(offer.binding.description, offer, keys(offer)) for offer in offers]
+    choices = [
+        Choice(each.binding.description, each, keys(each), aliases=_aliases(each))
+        for each in offers
+    ]
     part.ask(Choose("Palette", choices), lambda to: shell.perform(to.binding.action, to.node))
+
+
+def _aliases(offer: Offer) -> str:
+    """Its name in config and on the command line, and what other programs call it."""
+    name = (offer.binding.id or "").rpartition(".")[2]
+    return f"{name} quit exit detach" if name == "leave" else name
 
 
 async def next_alert(part: Part) -> None:

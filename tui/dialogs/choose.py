@@ -26,6 +26,7 @@ class Choice(NamedTuple, Generic[Answer]):
     detail: str = ""  # at the right, muted; the filter looks in it too
     mark: tuple[str, Style] = ("", PLAIN)
     about: str = ""  # shown in full under the list, while the cursor is on it
+    aliases: str = ""  # never shown, but the filter finds it by them
 
 
 def matching(choices: Sequence[Choice[Answer]], query: str) -> list[Choice[Answer]]:
@@ -35,7 +36,7 @@ def matching(choices: Sequence[Choice[Answer]], query: str) -> list[Choice[Answe
     found = [
         choice
         for choice in choices
-        for text in [f"{choice.label} {choice.detail}".casefold()]
+        for text in [f"{choice.label} {choice.detail} {choice.aliases}".casefold()]
         if all(word in text for word in words)
     ]
     return sorted(found, key=lambda choice: not choice.label.casefold().startswith(query))

@@ -12,7 +12,7 @@ from textual.widgets import Input, Static, TextArea
 
 from state.types.text import one_line, printable
 from tui.leaks import stop_watching_app
-from widgets.board import Board, Row, Span, clipped, tinted, width_of
+from widgets.board import Board, Row, Span, clipped, shortened, tinted, width_of
 from widgets.palette import CURSOR, GOOD, MUTED, PLAIN, STRONG
 
 
@@ -35,6 +35,10 @@ class TextLine(Input):
     def __init__(self, value: str = "", placeholder: str = "", selected: bool = False) -> None:
         super().__init__(one_line(value), placeholder, select_on_focus=selected, compact=True)
         self.set_reactive(Input.cursor_blink, False)
+        self._hint = placeholder
+
+    def on_resize(self) -> None:
+        self.placeholder = shortened(self._hint, self.size.width)  # Input would cut it unmarked
 
     def _on_paste(self, event: events.Paste) -> None:
         event.text = one_line(event.text)  # Input would keep only the first line

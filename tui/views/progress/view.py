@@ -154,10 +154,8 @@ class ProgressView(View):
         self._fill()
         self._go_to_wanted()
         self._load_page()
-        log = [
-            Span(self.shell.keymap.chord("log_progress"), KEY),
-            Span(" has an agent log progress", MUTED),
-        ]
+        key = Span(self.shell.keymap.chord("log_progress"), KEY)
+        log = [Span("No progress is logged yet. ", MUTED), key, Span(" asks an agent to.", MUTED)]
         self._footer.say([] if self._days else log)
 
     def _fill(self) -> None:

@@ -23,7 +23,7 @@ class Notice(Part, Board, can_focus=True):
         for name, meaning in meanings:
             (offer,) = self.shell.keymap.offers([command(name)])
             key = Span(f"{self.shell.keymap.chord(name):<7}", KEY)
-            row = [key, Span(f"{offer.binding.description:<17}"), Span(meaning, MUTED)]
+            row = [key, Span(f"{offer.binding.description:<20}"), Span(meaning, MUTED)]
             rows.append(clickable(row, Accept(self, offer)))
         return rows
 
@@ -45,11 +45,12 @@ class Welcome(Notice):
         rows: list[Row] = [[Span(f"Nothing is open in {one_line(self.project.name)}.", STRONG)], []]
         rows += self.keys(
             [
-                ("orchestrator", "plans with you, and takes handoffs"),
-                ("new_subtask", "one job, in a session of its own"),
-                ("past_sessions", "carry on an earlier conversation"),
+                ("orchestrator", "plans with you, takes handoffs"),
+                ("new_subtask", "one job, in its own session"),
+                ("past_sessions", "carry on a conversation"),
                 ("shell", ""),
                 ("help", ""),
+                ("leave", ""),
             ]
         )
         for things, noun, name, style in (

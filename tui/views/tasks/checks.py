@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from textwrap import wrap
 from typing import ClassVar
 
 from rich.segment import Segment
@@ -64,7 +65,7 @@ class Checking:
 
     def _failed(self, error: Exception) -> None:
         self.verdict = Span("stopped" if self.stop.is_set() else "not run", MUTED)
-        self.lines.append(self._shell.explain(error))
+        self.lines.extend(wrap(self._shell.explain(error), max(1, self._shell.size.width - 3)))
         self._end()
 
     def _end(self) -> None:
