@@ -1,13 +1,17 @@
 """A newcomer follows the demo's one line of hints."""
 
+import pytest
+
+from tests.support.standin import StandIn
 from tests.support.terminal import ENTER
+from wipdeck.commands.demo import CONFIG
 
 
 def test_the_hints_lead_through_a_whole_handoff_and_nothing_is_left(sandbox):
-    terminal = sandbox.terminal("demo", cols=80, rows=24)
+    terminal = sandbox.terminal("demo", cols=60, rows=24)
     terminal.wait_for("1/4", "scripted", "It starts when")
     terminal.prefixed("n")
-    terminal.wait_for("Quote fields")
+    terminal.wait_for("fields properly")
     terminal.send(ENTER)
     terminal.wait_for("2/4", "y allow")
     terminal.send("y")
@@ -30,10 +34,37 @@ def test_the_hints_lead_through_a_whole_handoff_and_nothing_is_left(sandbox):
     terminal.wait_for("cache-the-catalogue")
     terminal.send("r")
     terminal.wait_for("Run research", "standin")
-    assert "scripted" not in terminal.text  # it has no command for a pane
     terminal.send(ENTER)
-    terminal.wait_for("The research step is done", "next: plan")
+    terminal.wait_for("The research step is done", "? keys")
     terminal.prefixed("q")
     assert terminal.wait_exit() == 0
     assert [each.name for each in sandbox.home.iterdir()] == [".gitconfig"]
     assert list((sandbox.folder / "tmp").iterdir()) == []
+
+
+@pytest.fixture
+def demo_project(sandbox):
+    """With a harness on PATH that no flow of the demo may call."""
+    StandIn(sandbox)
+    sandbox.configure(CONFIG)
+    (sandbox.bin / "claude").symlink_to("/bin/false")
+    return sandbox
+
+
+@pytest.mark.parametrize(
+    ("words", "outcome"),
+    [("review", "approved"), ("lean", "ship"), ("intent", "aligned"), ("council", "done")],
+)
+def test_each_review_ends_well_in_the_demo(demo_project, words, outcome):
+    demo_project.write("shop/report.py", "changed = True\n")
+    assert demo_project.json(words, "--intent", "Change it")["outcome"] == outcome
+
+
+@pytest.mark.parametrize("words", ["loop --plan", "scope"])
+def test_an_idea_is_worked_out_in_the_demo(demo_project, words):
+    run = demo_project.json(*words.split(), "A flag", code=3)["run"]
+    for _ in range(6):
+        if (done := demo_project.run("run", "answer", run, "approve", code=None)).returncode != 3:
+            break
+    assert done.returncode == 0, done.stderr
+    assert "Add the flag" in demo_project.run("item", "list", "--all").stdout

@@ -22,6 +22,7 @@ from wipdeck.demo.project import build_project, install_stand_in
 GIT_CONFIG = "[user]\nname = Demo\nemail = demo@example.com\n[init]\ndefaultBranch = main\n"
 # Every role is named, or a harness on PATH would review at the cost of a key in the environment.
 CONFIG = """harness = "standin"
+checks = ["git diff --check"]
 models.critic = { harness = "standin", family = "another" }
 presets.default = { default = ["standin"], reviewer = ["critic"], council = ["standin", "critic"] }
 """
