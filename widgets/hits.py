@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from rich.segment import Segment
 
 from state.types.search import Hit
-from state.types.text import MARKER, one_line
+from state.types.text import one_line
 from widgets import palette
 from widgets.board import Span, clipped, spread
 from widgets.figures import age
@@ -74,7 +74,7 @@ class HitLines(Lines):
         return spread(title, right, self.row_width)
 
     def _snippet(self, hit: Hit) -> list[Span]:
-        text, room = one_line(MARKER.sub("", hit.snippet)), self.row_width - 3
+        text, room = one_line(hit.snippet), self.row_width - 3
         if (at := text.find(hit.match[:20])) > room // 2:  # keep the match in view
             text = "…" + text[at - room // 4 :]
         spans = self._marked(text, hit, Span("", palette.MUTED))

@@ -7,6 +7,7 @@ from state.search.database import CHUNK_BITS, CHUNK_MASK, among
 from state.search.text import KINDS, MARK, SEPARATOR, Chunk
 from state.types.search import Found, Hit, Source, as_entry
 from state.types.sessions import Entry
+from state.types.text import MARKER
 
 SNIPPET_BEFORE, SNIPPET_AFTER = 40, 160
 EXCERPT_BEFORE, EXCERPT_AFTER = 600, 1400
@@ -83,7 +84,8 @@ def _hit(index: sqlite3.Connection, document: int, match: Match) -> Hit:
         return low, cut if (cut := text.rfind(border, end, high)) > 0 else high
 
     low, high = around(SNIPPET_BEFORE, SNIPPET_AFTER, " ")
-    snippet = "…" * (low > opening) + " ".join(text[low:high].split()) + "…" * (high < closing)
+    words = MARKER.sub("", text[low:high]).split()
+    snippet = "…" * (low > opening) + " ".join(words) + "…" * (high < closing)
     excerpt = text[slice(*around(EXCERPT_BEFORE, EXCERPT_AFTER, "\n"))].strip("\n")
     before = _beside(
         text[max(text.rfind(MARK, 0, opening - 2), 0) : opening], kinds[entry - 1 : entry]

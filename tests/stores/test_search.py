@@ -89,6 +89,11 @@ def test_a_phrase_then_frequency_then_the_start_of_a_word(sandbox):
     assert ids("cache key") == ["phrase", "often", "once", "started"]
 
 
+def test_a_snippet_leaves_out_the_delivery_marker(sandbox):
+    ClaudeSession(sandbox, "a").user("Export the orders\n\n[wd-0123abcd]").reply("Done")
+    assert [hit.snippet for hit in find("orders").hits] == ["Export the orders"]
+
+
 def test_one_hit_for_a_session_whose_words_are_far_apart(sandbox):
     session = ClaudeSession(sandbox, "a").user("alpha")
     for _ in range(8):
