@@ -88,7 +88,12 @@ def _config(project: Project) -> Iterator[Finding]:
         yield Finding("config", "warning", "the project's own config is not in use", fix)
     default = default_adapter(project, os.environ)
     files = ", ".join(map(str, config_files(project))) or "no file"
-    yield Finding("config", "ok", f"{files}; new panes run {default.title}")
+    found = f"{files}; new panes run {default.title}"
+    if default.executable(os.environ):
+        yield Finding("config", "ok", found)
+    else:
+        fix = "install it, or change `harness`"
+        yield Finding("config", "problem", f"{found}, which is not on PATH", fix)
 
 
 def _git(project: Project) -> Iterator[Finding]:

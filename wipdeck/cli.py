@@ -87,10 +87,20 @@ def _about(words: list[str]) -> str:
     return "\n\n".join(
         [
             "usage: wipdeck [--host NAME] [DIR | COMMAND ...] [--json]",
-            table(listed, ""),
+            _wrapped(listed),
             "Each command has its own --help.",
         ]
     )
+
+
+def _wrapped(listed: list[list[str]]) -> str:
+    """On a terminal, a long summary goes on in its own column."""
+    text, indent = table(listed, ""), " " * (max(len(words) for words, _ in listed) + 2)
+    if not os.isatty(1) or (width := os.get_terminal_size(1).columns) < 2 * len(indent):
+        return text
+    from textwrap import fill
+
+    return "\n".join(fill(line, width, subsequent_indent=indent) for line in text.split("\n"))
 
 
 def _choose(words: list[str]) -> tuple[Command, list[str]]:

@@ -17,6 +17,7 @@ from tests.support.waiting import wait_until
         ("orchestrator --harness nope", "unknown harness 'nope'"),
         ("pane read nope", "no pane is named 'nope'"),
         ("pane", "takes one of"),
+        ("config show zzz", "`wipdeck config show` lists them"),
         ("pane lsit", "did you mean `list`?"),
         ("pane new --prompt hi", "need --harness"),
         ("pane new -- no-such-program", "no-such-program"),
@@ -86,6 +87,11 @@ def test_a_broken_config_is_named_by_doctor_beside_everything_else(sandbox):
     findings = {each["subject"]: each for each in sandbox.json("doctor", code=1)}
     assert "config.toml" in findings["config"]["found"]
     assert findings["claude"]["verdict"] == "missing" and "npm" in findings["claude"]["fix"]
+
+
+def test_doctor_fails_if_the_default_harness_is_not_installed(sandbox):
+    sandbox.configure('harness = "codex"')
+    assert "run Codex, which is not on PATH" in sandbox.run("doctor", code=1).stdout
 
 
 def test_doctor_names_an_untested_version(sandbox):

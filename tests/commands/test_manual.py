@@ -55,7 +55,13 @@ def test_the_readme_links_every_page():
 
 @pytest.mark.parametrize(
     ("typed", "offered"),
-    [("subt", "subtask"), ("subtask comp", "complete"), ("subtask new --work", "--worktree")],
+    [
+        ("subt", "subtask"),
+        ("subtask comp", "complete"),
+        ("subtask new --work", "--worktree"),
+        ("pane new --harness cl", "claude"),
+        ("task gate p", "plan"),
+    ],
 )
 def test_bash_completes(sandbox, typed, offered):
     ask = f"COMP_WORDS=(wipdeck {typed}); COMP_CWORD={len(typed.split())}; _shtab_wipdeck"
@@ -71,3 +77,10 @@ def test_the_help_is_the_same_from_its_cache_or_a_damaged_one(sandbox):
     assert again.stdout == first and " flows" not in again.stderr
     (sandbox.home / ".cache/wipdeck/results/commands").write_bytes(b"\xc1")
     assert sandbox.run("--help").stdout == first
+
+
+def test_the_help_keeps_its_columns_on_a_narrow_terminal(sandbox):
+    terminal = sandbox.terminal("task", "--help", cols=60, rows=40)
+    terminal.wait_for("its own --help")
+    listed = terminal.text.split("\n\n")[1].split("\n")
+    assert all(line.startswith(("task ", " " * 14)) for line in listed)

@@ -36,8 +36,9 @@ _MEANINGS = {
 @command("config show", arg("key", nargs="?", default=""), HOST, example="routing", for_agents=True)
 def show(call: Call) -> Result:
     """List every setting in effect, or those under KEY, and where each came from."""
+    from difflib import get_close_matches
+
     from flows.settings import Config
-    from state.types.text import nearest
     from wipdeck.settings import SHAPES
 
     _pass_to_host(call, "show", *filter(None, [call.key]))
@@ -47,7 +48,9 @@ def show(call: Call) -> Result:
     warn(config.problems)
     if not found:
         known = {key for each in everything for key in (each.key, each.key.partition(".")[0])}
-        raise WipdeckError(f"no setting is named `{call.key}`; {nearest(call.key, sorted(known))}")
+        close = get_close_matches(call.key, known, 1)
+        hint = f"did you mean `{close[0]}`?" if close else "`wipdeck config show` lists them"
+        raise WipdeckError(f"no setting is named `{call.key}`; {hint}")
     lines = [
         f"{each.key} = {json.dumps(each.value, ensure_ascii=False, default=str)}".ljust(52)
         + f"  # {each.source.replace(f'{Path.home()}/', '~/')}"

@@ -25,4 +25,4 @@ class Guide:
             return "4/4  Press Ctrl+\\ then r to return the handoff"
         if view == "diff":
             return "3/4  f stages, C commits. Ctrl+\\ then c completes it"
-        return "3/4  Ctrl+\\ then 3 shows its diff, and c completes it"
+        return "3/4  Ctrl+\\ then 3: the diff. Ctrl+\\ then c: complete"
