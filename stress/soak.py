@@ -5,6 +5,7 @@ import shutil
 import string
 import sys
 import time
+from itertools import pairwise
 from pathlib import Path
 from random import Random
 from statistics import median
@@ -19,7 +20,8 @@ from tests.support.terminal import ESCAPE, PREFIX, Terminal
 MINUTES = 30
 FLOODS, AGENTS, CATS = 10, 5, 35
 SAMPLES_A_MINUTE = 12
-ALLOWED_GROWTH = 1.03  # from the median of the run's middle third to that of its last
+# Over the second half of the run, which is cut into periods.
+PERIODS, ALLOWED_CREEP, ALLOWED_GROWTH = 5, 0.025, 0.13
 # 1,000 lines a second, and for the same ten seconds of each minute as many as the host takes.
 FLOOD = r"""
 import itertools, os, time, tty
@@ -73,11 +75,15 @@ def run(trial: Trial) -> None:
 
 
 def _check_level(trial: Trial, samples: list[dict[str, float]]) -> None:
-    third = len(samples) // 3
-    middle, last = _medians(samples[third:-third]), _medians(samples[-third:])
-    print(f"middle third, MB: {middle}\nlast third, MB: {last}")
-    for name in last:
-        if last[name] > ALLOWED_GROWTH * middle[name]:
+    """Creep is growth less its largest step: a feature's first use can load 7 MB of code."""
+    length = len(samples) // (2 * PERIODS)
+    periods = [_medians(samples[-n * length :][:length]) for n in range(PERIODS, 0, -1)]
+    for name in samples[0]:
+        levels = [period[name] for period in periods]
+        growth = levels[-1] - levels[0]
+        creep = growth - max(after - before for before, after in pairwise(levels))
+        print(f"the {name} in the second half, MB: {levels}")
+        if creep > ALLOWED_CREEP * levels[0] or growth > ALLOWED_GROWTH * levels[0]:
             trial.fault(f"the memory of the {name} still grows")
 
 
