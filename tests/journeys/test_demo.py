@@ -1,9 +1,13 @@
 """A newcomer follows the demo's one line of hints."""
 
+import signal
+
 import pytest
 
+from harness.host.processes import is_live
 from tests.support.standin import StandIn
 from tests.support.terminal import ENTER
+from tests.support.waiting import wait_until
 from wipdeck.commands.demo import CONFIG
 
 
@@ -40,6 +44,16 @@ def test_the_hints_lead_through_a_whole_handoff_and_nothing_is_left(sandbox):
     assert terminal.wait_exit() == 0
     assert [each.name for each in sandbox.home.iterdir()] == [".gitconfig"]
     assert list((sandbox.folder / "tmp").iterdir()) == []
+
+
+@pytest.mark.parametrize("number", [signal.SIGHUP, signal.SIGKILL])
+def test_a_demo_that_is_cut_short_leaves_nothing_either(sandbox, number):
+    terminal = sandbox.terminal("demo")
+    terminal.wait_for("1/4", "It starts when")
+    [lock] = sandbox.folder.glob("tmp/*/.local/state/wipdeck/host/*/host.pid")
+    host = int(lock.read_text())
+    terminal.process.send_signal(number)
+    wait_until(lambda: not is_live(host) and not list((sandbox.folder / "tmp").iterdir()))
 
 
 @pytest.fixture

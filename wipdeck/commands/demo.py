@@ -1,21 +1,19 @@
 """`wipdeck demo`."""
 
-import asyncio
 import os
 import shutil
-from contextlib import suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import mkdtemp
 
-from flows.panes import stop_project
 from flows.subtasks import open_orchestrator
-from harness.host.client import Host, HostDown
-from harness.host.processes import end_session_of
+from harness.process import python_module
+from harness.tether import last_words
 from state.errors import WipdeckError
 from state.files import write_atomic
 from state.paths import config_dir
 from wipdeck.command import Call, Result, command
 from wipdeck.commands.workspace import check_terminal
+from wipdeck.demo import cleanup
 from wipdeck.demo.guide import Guide
 from wipdeck.demo.project import build_project, install_stand_in
 
@@ -36,23 +34,17 @@ def demo(call: Call) -> Result:
         raise WipdeckError("the demo needs git; install it and try again")
     from tui.launch import run
 
-    with TemporaryDirectory(prefix="wipdeck-demo-", ignore_cleanup_errors=True) as scratch:
-        _move_home(Path(scratch))
-        project = build_project(Path(scratch, "shop"))
-        os.chdir(project.root)
+    scratch = Path(mkdtemp(prefix="wipdeck-demo-"))
+    _move_home(scratch)
+    project = build_project(scratch / cleanup.PROJECT)
+    os.chdir(project.root)
+    with last_words(python_module(cleanup.__name__, str(scratch))):
         try:
             open_orchestrator(project, prompt="Today is for the CSV export. Propose a subtask.")
             run(project, Guide())
         finally:
-            stop_project(project)
-            _end_host()
+            cleanup.clean_up(scratch)
     return Result(None, "The demo has left nothing behind. Run `wipdeck` in a project of your own.")
-
-
-def _end_host() -> None:
-    """With its keeper and indexer, which would write into the scratch home after it has gone."""
-    with suppress(HostDown), Host.connect() as host:
-        asyncio.run(end_session_of(os.getsid(host.pid)))
 
 
 def _move_home(scratch: Path) -> None:
