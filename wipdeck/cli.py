@@ -10,7 +10,7 @@ from typing import NoReturn
 import msgspec
 
 from harness.process import REMOTE_FLAG, calling_agent
-from state.errors import WipdeckError
+from state.errors import NeedsUser, Refused, WipdeckError
 from state.types.text import nearest, one_line, printable
 from wipdeck.command import Call, Command, Result, table
 from wipdeck.commands import MODULES, all_summaries, declared, summaries
@@ -66,9 +66,13 @@ def _run(words: list[str]) -> int:
     chosen, rest = _choose(words[len(leading) :])
     call = _parse(chosen, leading + rest)
     call.command_line = words
-    if (agent := calling_agent()) and not chosen.for_agents:
-        call.propose(agent)
-    result = chosen.run(call)
+    try:
+        if (agent := calling_agent()) and not chosen.for_agents:
+            call.propose(agent)
+        result = chosen.run(call)
+    except (Refused, NeedsUser) as answer:
+        _print(Result({"ok": False, "reason": str(answer)}, ""), call.json)
+        raise
     _print(result, call.json)
     return result.exit_code
 

@@ -82,6 +82,15 @@ def test_a_harness_that_exits_at_once_shows_why_and_keeps_its_brief(sandbox):
     assert "Keep me" in sandbox.json("message", "list")[0]["text"]
 
 
+def test_json_says_why_a_command_gave_up_or_waits(sandbox):
+    sandbox.run("pane", "new", "--name", "quiet", "--", "cat")
+    late = sandbox.json("pane", "wait", "quiet", "--until", "idle", "--timeout", 0, code=1)
+    assert late["ok"] is False and "quiet" in late["reason"]
+    assert sandbox.run("pane", "read", "nobody", "--json", code=2).stdout == ""
+    sandbox.env["WIPDECK_AGENT"] = "p000001"
+    assert sandbox.json("pane", "close", "quiet", code=3)["ok"] is False
+
+
 def test_a_broken_config_is_named_by_doctor_beside_everything_else(sandbox):
     sandbox.configure("harness = ")
     findings = {each["subject"]: each for each in sandbox.json("doctor", code=1)}
