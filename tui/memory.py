@@ -2,6 +2,7 @@
 
 import gc
 from functools import cache, lru_cache
+from typing import Any
 
 from rich.segment import Segment
 from textual.css.scalar import Scalar
@@ -21,7 +22,7 @@ def shrink_caches() -> None:
         for name, member in list(vars(owner).items()):
             of_class = isinstance(member, classmethod)
             if hasattr(cached := member.__func__ if of_class else member, "cache_info"):
-                smaller = lru_cache(CACHE_ENTRIES)(cached.__wrapped__)
+                smaller: Any = lru_cache(CACHE_ENTRIES)(cached.__wrapped__)
                 setattr(owner, name, classmethod(smaller) if of_class else smaller)
 
 
