@@ -76,7 +76,7 @@ def test_a_turn_is_worked_on_stored_and_finished(agent):
     agent.send(prompt, hold, Say("Shall I go on? Do you want to proceed? (y/n)"))
     hold.wait_reached()
     assert agent.pane.state == "working"
-    assert hook_calls(agent, "prompt") == prompts_hooked + 1
+    assert hook_calls(agent, "prompt") > prompts_hooked  # Oh My Pi can ask twice as its tools load
     hold.release()
     request = agent.finish()
     assert INSTRUCTIONS in request.text

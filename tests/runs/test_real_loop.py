@@ -112,7 +112,8 @@ def test_planning_by_keys_in_one_session_from_a_limit_to_a_cancel(sandbox, model
         ("A blank limit", f"{TAB}{BACKSPACE}{ENTER}"),
         ("take the recommendation", "c"),
         ("new line", f"Semicolons{ENTER}"),
-        ("Which encoding?", ENTER),
+        ("Which encoding?", ""),  # which shows first as the model's live output
+        ("take the recommendation", ENTER),
         ("End the questions", "1"),
         ("and build them", "e"),
         ("plan.md", f"# Reworded{ENTER}{SAVE}"),
