@@ -20,6 +20,8 @@ from tests.support.terminal import ESCAPE, PREFIX, Terminal
 MINUTES = 30
 FLOODS, AGENTS, CATS = 10, 5, 35
 SAMPLES_A_MINUTE = 12
+# Quick enough that the first half of the run has loaded the code of nearly every feature.
+PAUSE_SECONDS = (0.005, 0.05)
 # Over the second half of the run, which is cut into periods.
 PERIODS, ALLOWED_CREEP, ALLOWED_GROWTH = 5, 0.025, 0.13
 # 1,000 lines a second, and for the same ten seconds of each minute as many as the host takes.
@@ -57,7 +59,7 @@ def run(trial: Trial) -> None:
             ui = _open(sandbox)
             samples.clear()  # a fresh workspace would hide the growth of the last
         _act(trial, ui)
-        time.sleep(trial.random.uniform(0.02, 0.2))
+        time.sleep(trial.random.uniform(*PAUSE_SECONDS))
         ui.output.clear()
         if time.monotonic() - sampled_at > 60 / SAMPLES_A_MINUTE:
             sampled_at += 60 / SAMPLES_A_MINUTE
