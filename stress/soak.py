@@ -34,6 +34,8 @@ for first in itertools.count(step=100):
     os.write(1, "".join(rows).encode())
     time.sleep(0.1 * (time.time() % 60 > 10))
 """
+# On the alternate screen, since history that is still filling would pass for a leak.
+CAT = "#!/bin/sh\nprintf '\\033[?1049h'\nexec cat\n"
 SPECIAL_KEYS = ["\r", "\t", "\x7f", " ", "\x1b[Z", "\x1b[5~", "\x1b[6~", "\x1b[I", "\x1b[O"]
 SPECIAL_KEYS += [f"\x1b[{letter}" for letter in "ABCDHF"] + list("\x03\x04\x07\x13\x15\né漢🙂")
 PLAIN_KEYS = string.ascii_letters + "123456/?:[]-+_<>,.;!|"
@@ -105,24 +107,30 @@ def _disarm(sandbox: Sandbox) -> None:
     for name in ("git", "cat", "true"):
         (sandbox.bin / name).symlink_to(shutil.which(name))
     (sandbox.bin / "wipdeck").unlink()
+    (sandbox.bin / "echoing").write_text(CAT)
+    (sandbox.bin / "echoing").chmod(0o755)
     nothing = str(sandbox.bin / "true")
-    sandbox.env |= {"PATH": str(sandbox.bin), "SHELL": str(sandbox.bin / "cat")}
+    sandbox.env |= {"PATH": str(sandbox.bin), "SHELL": str(sandbox.bin / "echoing")}
     sandbox.env |= dict.fromkeys(("EDITOR", "VISUAL", "GIT_EDITOR", "BROWSER"), nothing)
 
 
 def _top_up(trial: Trial) -> None:
-    """Open panes in place of those that the keys have closed."""
+    """Bring the panes back to their numbers, since the keys both open and close some."""
     sandbox = trial.sandbox
     members = open_members(find_project(sandbox.project))
-    floods = sum(FLOOD in member.arguments for member in members)
-    agents = sum(bool(member.harness) for member in members)
-    missing = [("--", sys.executable, "-c", FLOOD)] * (FLOODS - floods)
-    missing += [("--harness", "standin")] * (AGENTS - agents)
-    missing += [("--", "cat")] * (CATS - (len(members) - floods - agents))
+    floods = [member for member in members if FLOOD in member.arguments]
+    agents = [member for member in members if member.harness]
+    cats = [member for member in members if member not in (*floods, *agents)]
+    missing = [("--", sys.executable, "-c", FLOOD)] * (FLOODS - len(floods))
+    missing += [("--harness", "standin")] * (AGENTS - len(agents))
+    missing += [("--", "echoing")] * (CATS - len(cats))
     trial.random.shuffle(missing)
     for words in missing:
         sandbox.run("pane", "new", *words)
     trial.counts["panes opened"] += len(missing)
+    for member in agents[:-AGENTS] + cats[:-CATS]:
+        sandbox.run("pane", "close", member.id)
+        trial.counts["panes closed, for those that keys opened"] += 1
 
 
 def _act(trial: Trial, ui: Terminal) -> None:
