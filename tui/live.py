@@ -306,13 +306,14 @@ class Live:
         self._shell.desk.job(self._git_facts, self._read, group="git")
 
     def _git_facts(self) -> dict[str, Any]:
-        from state.git.facts import branch_name, change_count
+        from flows.changes.reader import previewed_paths
+        from state.git.facts import branch_name, uncommitted
 
-        project = self._shell.project
         try:
-            return {"branch": branch_name(project) or "", "changes": change_count(project)}
+            branch, files = branch_name(self._shell.project), uncommitted(self._shell.project)
         except WipdeckError:
-            return {"branch": "", "changes": 0}  # the Diff view names the cause
+            branch, files = None, {}  # the Diff view names the cause
+        return {"branch": branch or "", "changes": len(files), "previewed": previewed_paths(files)}
 
     def _read(self, found: dict[str, Any]) -> None:
         self._shell.change_status(**found)
@@ -321,7 +322,7 @@ class Live:
 def _is_finished_shell(seat: Seat) -> bool:
     """One that failed as it started stays, so that the cause can be read."""
     member, pane = seat.member, seat.pane
-    if member.harness or member.arguments or pane is None or pane.state != "exited":
+    if not member.is_shell or pane is None or pane.state != "exited":
         return False
     return not (pane.exit_code and pane.exited_unused)
 

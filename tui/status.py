@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from state.types.plans import Handoff
-from state.types.sessions import SessionNode, Totals
+from state.types.sessions import SessionNode, Totals, earlier_totals
 from state.types.tasks import Task
 from state.types.workspace import Member, Workspace
 
@@ -11,6 +11,7 @@ from state.types.workspace import Member, Workspace
 class Status(Struct, frozen=True, kw_only=True):
     branch: str = ""
     changes: int = 0
+    previewed: tuple[str, ...] = ()  # with which the Diff view can begin, if they are many
     untrusted: bool = False
     handoffs: tuple[Handoff, ...] = ()  # the pending ones
     tasks: dict[str | None, Task] = {}  # those of the panes by id, and the active one under None
@@ -22,4 +23,4 @@ class Status(Struct, frozen=True, kw_only=True):
     @property
     def totals(self) -> Totals:
         distinct = {node.session.id: node.totals for node in self.families.values()}
-        return sum(distinct.values(), Totals())
+        return sum((*distinct.values(), *earlier_totals(self.families).values()), Totals())

@@ -1,7 +1,8 @@
 """Following one scope while files change, at the cost of only what changed."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
+from heapq import nsmallest
 from pathlib import Path
 from queue import SimpleQueue
 
@@ -15,6 +16,7 @@ from state.git.facts import watched_folders
 from state.git.merging import edits, follow, is_text
 from state.git.patches import Differ
 from state.git.snapshots import (
+    MAX_CHANGED_FILES,
     MAX_NAMED_PATHS,
     Working,
     current_versions,
@@ -29,6 +31,13 @@ from state.types.project import Project
 PREVIEWED_FILES = 8
 # A change to one of these can change what git says of any other file.
 _FAR_REACHING = {".gitignore", ".gitattributes", ".gitmodules", ".git"}
+
+
+def previewed_paths(statuses: Mapping[str, PathStatus]) -> tuple[str, ...]:
+    """The first of the edited files, or none if the whole is as quick to read, or is refused."""
+    paths = [path for path, each in statuses.items() if each.edited]
+    is_worth_it = 2 * PREVIEWED_FILES < len(paths) <= MAX_CHANGED_FILES
+    return tuple(nsmallest(PREVIEWED_FILES, paths, key=tree_order)) if is_worth_it else ()
 
 
 class Reader:
@@ -55,19 +64,25 @@ class Reader:
         self._touched.put(paths)
         self._out_of_touch |= not paths
 
-    def preview(self) -> Review | None:
-        """The first files of a large change, which can be shown long before the rest."""
+    def preview(self, lately: Sequence[str] = ()) -> Review | None:
+        """The first files of a large change, which can be shown long before the rest.
+
+        `lately` is what `previewed_paths` last gave for the project's own checkout.
+        """
         if self.scope.kind != "unstaged" or not self._out_of_touch:
             return None
         self._out_of_touch = False
-        self._statuses = statuses = read_status(self.checkout)
-        paths = sorted((path for path, each in statuses.items() if each.edited), key=tree_order)
-        if len(paths) <= 2 * PREVIEWED_FILES:
-            return None
-        first = [statuses[path] for path in paths[:PREVIEWED_FILES]]
+        if lately and self.checkout.path == self.project.checkout:
+            statuses = read_status(self.checkout, lately)
+        else:
+            self._statuses = whole = read_status(self.checkout)
+            statuses = {path: whole[path] for path in previewed_paths(whole)}
+        first = statuses.values()
         changes = unstaged_changes(first, working_versions(self.checkout, first))
+        if not changes:
+            return None
         files = Differ(self.checkout).diffs(changes)
-        selection = Selection("Unstaged", (), f"reading {len(paths):,} files…")
+        selection = Selection("Unstaged", (), "reading the other files…")
         return self._review(selection, files, statuses, is_preview=True)
 
     def read(

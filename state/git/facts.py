@@ -8,7 +8,7 @@ from pathlib import Path
 
 from state.git.checkout import Checkout, fields
 from state.git.snapshots import is_bookkeeping, take_snapshot
-from state.git.status import read_status
+from state.git.status import PathStatus, read_status
 from state.project import find_project
 from state.types.project import Project
 
@@ -57,9 +57,9 @@ def current_branch(checkout: Checkout) -> str | None:
     return reference.removeprefix("refs/heads/") or None
 
 
-def change_count(project: Project) -> int:
-    """How many files have uncommitted changes, untracked ones included."""
-    return len(read_status(Checkout(project))) if project.git_dir else 0
+def uncommitted(project: Project) -> dict[str, PathStatus]:
+    """The files with uncommitted changes, untracked ones included."""
+    return read_status(Checkout(project)) if project.git_dir else {}
 
 
 def watched_folders(project: Project) -> list[Path]:

@@ -7,12 +7,12 @@ def test_every_fact_has_an_answer_outside_git_and_before_a_commit(sandbox):
     here = sandbox.project
     sandbox.write("a.txt", "a\n")
     project = find_project()
-    assert (facts.branch_name(project), facts.change_count(project)) == (None, 0)
+    assert (facts.branch_name(project), facts.uncommitted(project)) == (None, {})
     assert facts.fingerprint(here) is None
     assert facts.head_commit(here / "gone") is None
     sandbox.git("init", "-q")
     project = find_project()
-    assert (facts.branch_name(project), facts.change_count(project)) == ("main", 1)
+    assert (facts.branch_name(project), *facts.uncommitted(project)) == ("main", "a.txt")
     assert (facts.head_commit(here), facts.commits_since(here, None)) == (None, [])
     assert facts.fingerprint(here)
 

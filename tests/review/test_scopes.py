@@ -5,8 +5,9 @@ import shutil
 import pytest
 
 from flows.changes.marks import mark_reviewed
-from flows.changes.reader import PREVIEWED_FILES, Reader
+from flows.changes.reader import PREVIEWED_FILES, Reader, previewed_paths
 from state.git.checkout import Checkout
+from state.git.facts import uncommitted
 from state.project import find_project
 from state.types.diff import Scope
 from tests.review.support import changed_lines, numbered, read
@@ -91,3 +92,16 @@ def test_a_preview_is_the_start_of_the_whole(sandbox):
         sandbox.write(f"d{number % 3}/f{number}", f"{number}\n")
     reader = Reader(find_project(), Scope())
     assert reader.preview().files == reader.read().files[:PREVIEWED_FILES]
+
+
+def test_a_preview_from_an_earlier_status_shows_the_files_as_they_are_now(sandbox):
+    sandbox.commit({f"f{number:02}": "old\n" for number in range(40)})
+    for number in range(40):
+        sandbox.write(f"f{number:02}", "new\n")
+    lately = previewed_paths(uncommitted(find_project()))
+    sandbox.git("add", "f00")
+    sandbox.write("f01", "newer\n")
+    reader = Reader(find_project(), Scope())
+    assert reader.preview(lately).files == reader.read().files[: PREVIEWED_FILES - 1]
+    sandbox.git("add", *lately)
+    assert Reader(find_project(), Scope()).preview(lately) is None

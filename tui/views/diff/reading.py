@@ -57,8 +57,8 @@ class Summary(Board):
         place = f"in {Path(review.checkout).name}" * (review.checkout != str(view.project.checkout))
         notes = [review.note, place, "whitespace ignored" * view.ignores_whitespace]
         left.append(Span(f"  {one_line(', '.join(filter(None, notes)))}", palette.MUTED))
-        right = self._waiting(review, brief=False)
-        if width_of(left) + width_of(right) > width:
+        right = [] if review.is_preview else self._waiting(review, brief=False)
+        if right and width_of(left) + width_of(right) > width:
             right = self._waiting(review, brief=True)
         return [spread(left, right, width)]
 
@@ -180,12 +180,13 @@ class Reading(View):
 
     def read(self) -> None:
         reader, previewing = self._reader, not (self.review and self.review.files)
+        lately = self.shell.status.previewed
         options = partial(
             reader.read, ignore_whitespace=self.ignores_whitespace, contexts=dict(self._contexts)
         )
 
         def work() -> Review:
-            if previewing and (preview := reader.preview()):
+            if previewing and (preview := reader.preview(lately)):
                 return preview
             review = options()
             for file in review.files:
