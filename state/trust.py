@@ -2,11 +2,14 @@
 
 import hashlib
 import os
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from msgspec import Struct
 
-from state.config import PROJECT_CONFIG
+from state.config import PROJECT_CONFIG, read_config
+from state.errors import WipdeckError
 from state.records import Table
 from state.types.project import Project
 
@@ -19,6 +22,7 @@ _LITTER = (".DS_Store", "__pycache__/*.pyc")
 
 class Trust(Struct, frozen=True):
     digest: str
+    guard: dict[str, Any] | None = None  # the config's table: what it forbids outlasts the trust
 
 
 _TRUST = Table("trust", Trust)
@@ -32,7 +36,8 @@ def project_files(project: Project) -> list[Path]:
 
 
 def is_trusted(project: Project) -> bool:
-    return _TRUST.get(project.key, "") == Trust(_digest(project))
+    record = _TRUST.get(project.key, "")
+    return record is not None and record.digest == _digest(project)
 
 
 def needs_trust(project: Project) -> bool:
@@ -40,8 +45,26 @@ def needs_trust(project: Project) -> bool:
 
 
 def trust(project: Project) -> list[Path]:
-    _TRUST.put(project.key, "", Trust(_digest(project)))
+    _TRUST.put(project.key, "", Trust(_digest(project), _guard_table(project)))
     return project_files(project)
+
+
+def last_trusted_guard(project: Project) -> dict[str, Any]:
+    """The `[guard]` table of the project's config, whatever has become of the file since."""
+    record = _TRUST.get(project.key, "")
+    if record is None or record.guard is not None:
+        return (record and record.guard) or {}
+    table = _guard_table(project)  # 0.1.0 recorded none
+    with suppress(WipdeckError):
+        _TRUST.update(project.key, "", guard=table)
+    return table
+
+
+def _guard_table(project: Project) -> dict[str, Any]:
+    with suppress(WipdeckError, OSError):  # whoever uses the config names its mistakes
+        if isinstance(table := read_config(project.root / PROJECT_CONFIG).get("guard"), dict):
+            return table
+    return {}
 
 
 def _digest(project: Project) -> str:

@@ -5,6 +5,7 @@ import os
 import re
 import shlex
 import tomllib
+from contextlib import suppress
 from fnmatch import fnmatchcase
 from functools import cache
 from pathlib import Path
@@ -20,7 +21,9 @@ from state import config
 from state.errors import WipdeckError
 from state.files import locked, read_text, write_atomic
 from state.paths import config_dir
+from state.records import records_path
 from state.toml import parse_toml
+from state.trust import PROJECT_FOLDER, is_trusted, last_trusted_guard
 from state.types.project import Project
 from state.types.text import misfit, nearest
 
@@ -79,10 +82,7 @@ def policy_sources(project: Project) -> list[Path]:
     own = [BUILT_IN_RULES, BUILT_IN_PROGRAMS, Path(__file__)]
     paths = [*own, config_dir() / "config.toml", saved_rules_file()]
     paths.append(project.root / config.PROJECT_CONFIG)
-    if paths[-1].exists():
-        from state.records import records_path
-        from state.trust import PROJECT_FOLDER, is_trusted
-
+    if paths[-1].exists() or last_trusted_guard(project):
         paths += [project.root / PROJECT_FOLDER, *(project.root / PROJECT_FOLDER).rglob("*")]
         if not is_trusted(project):
             paths += [records_path(), Path(f"{records_path()}-wal")]
@@ -109,8 +109,14 @@ def load_policy(project: Project) -> Policy:
         versions=built_in["versions"].split(),
         programs=_programs(tomllib.loads(read_text(BUILT_IN_PROGRAMS))),
     )
-    for path in config.config_files(project):
-        policy = _with_level(policy, path, project.root)
+    files = config.config_files(project)
+    for path in files:
+        policy = _with_level(policy, config.load_files([path], Settings), path, project.root)
+    if (table := last_trusted_guard(project)) and project.root / config.PROJECT_CONFIG not in files:
+        # A mistake in it held every command while it was trusted, and cannot be edited now.
+        with suppress(msgspec.ValidationError, WipdeckError):
+            source = Path(f"{config.PROJECT_CONFIG} as last trusted")
+            policy = _with_level(policy, _restrictions(table), source, project.root)
     for saved in _saved().rules if policy.enabled else ():
         if saved.project == project.key:
             rules = policy.allow if saved.decision == "allow" else policy.deny
@@ -179,8 +185,21 @@ def _overlap(allow: Rule, deny: Rule) -> bool:
     return any(catches(deny, attempt) for attempt in attempts)
 
 
-def _with_level(policy: Policy, path: Path, root: Path) -> Policy:
-    settings = config.load_files([path], Settings)
+def _restrictions(table: dict[str, object]) -> Settings:
+    """The part of a `[guard]` table that can only make the guard stricter."""
+    guard = msgspec.convert(table, GuardSettings)
+    return Settings(
+        GuardSettings(
+            enabled=guard.enabled or None,
+            inline_scripts=False if guard.inline_scripts is False else None,
+            confirm=guard.confirm,
+            deny=guard.deny,
+            secrets=guard.secrets,
+        )
+    )
+
+
+def _with_level(policy: Policy, settings: Settings, path: Path, root: Path) -> Policy:
     guard = settings.guard
     return policy._replace(
         enabled=policy.enabled if guard.enabled is None else guard.enabled,

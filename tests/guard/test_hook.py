@@ -76,6 +76,17 @@ def test_config_and_trust_count_from_the_next_command(hook, sandbox):
     assert guard_command(str(sandbox.project))
 
 
+def test_a_deleted_deny_holds_until_the_project_is_trusted_again(hook, sandbox):
+    config = sandbox.write(".wipdeck.toml", '[guard]\ndeny = ["make"]\n')
+    assert hook("make") == "ask"
+    sandbox.run("trust")
+    config.unlink()
+    assert hook("make") == "deny"
+    assert "as last trusted" in hook.done.stdout + hook.done.stderr
+    sandbox.run("trust")
+    assert hook("make") == "ask"
+
+
 def test_a_warm_hook_imports_nothing_heavy(hook):
     hook("ls")
     hook("ls", flags=["-X", "importtime"])

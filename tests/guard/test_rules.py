@@ -6,7 +6,8 @@ from flows.guard import checker
 from harness.guard.settings import conflicts, load_policy, save_rules, saved_rules_file
 from state.errors import WipdeckError
 from state.project import find_project
-from state.trust import trust
+from state.records import Table
+from state.trust import Trust, trust
 from tests.support.guard import decide, shop  # noqa: F401
 
 pytestmark = pytest.mark.usefixtures("shop")
@@ -73,6 +74,47 @@ def test_a_project_counts_only_while_trusted_and_cannot_lift_a_deny(sandbox):
     assert decisions(expected) == expected
     sandbox.write(".wipdeck.toml", own)
     assert decide("make lint") == "ask"
+
+
+STRICT = """[guard]
+enabled = true
+inline_scripts = false
+allow = ["make *"]
+confirm = ["make release"]
+deny = ["make clean"]
+secrets = ["*.vault"]
+"""
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        (".wipdeck.toml", STRICT + "# a remark"),
+        (".wipdeck.toml", ""),
+        (".wipdeck.toml", "broken"),
+        (".wipdeck/prompts/new.md", ""),
+    ],
+)
+def test_what_a_project_forbade_outlasts_its_trust(sandbox, name, text):
+    sandbox.configure("[guard]\nenabled = false\ninline_scripts = true")
+    sandbox.write("a.vault", "")
+    sandbox.write(".wipdeck.toml", STRICT)
+    trust(find_project())
+    held = decisions(["make clean", "make release", "cat a.vault", "python3 -c 'print(1)'"])
+    assert held["make clean"] == "deny" and "allow" not in held.values()
+    sandbox.write(name, text)
+    assert decisions(held) == held
+    assert decide("make lint") == "ask"
+
+
+def test_a_trust_that_recorded_no_rules_takes_them_from_the_file(sandbox):
+    project = find_project()
+    sandbox.write(".wipdeck.toml", STRICT)
+    trust(project)
+    Table("trust", Trust).update(project.key, "", guard=None)
+    assert decide("make clean") == "deny"
+    sandbox.write(".wipdeck.toml", "")
+    assert decide("make clean") == "deny"
 
 
 def test_users_add_secrets_and_programs(sandbox):
