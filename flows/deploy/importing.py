@@ -20,12 +20,12 @@ from flows.team.equipment import NAME, SKILL_FILE, tool_problem
 from flows.team.roles import markdown_files, roles_in
 from flows.team.rules import GLOBAL_RULES
 from harness.adapter import Server
-from harness.home import REFERENCE, Home
+from harness.home import REFERENCE, Agent, Home
 from state.config_entries import entries_at
 from state.errors import WipdeckError
 from state.files import locked, read_text, write_atomic
 from state.types.front_matter import read_header, with_header
-from state.types.text import redacted
+from state.types.text import MASK, keys_in, redacted
 
 # In a command's header, these name things that only one harness has.
 _NOT_PORTABLE = ("model", "agent")
@@ -52,11 +52,15 @@ def find(harness: str, home: Home) -> Found:
             if not NAME.fullmatch(name):
                 raise WipdeckError("a name has only letters, digits, - and _")
             if f"{kind} {name}" not in ours and name not in into:
-                into[name] = read()
+                into[name] = _keyless(read())
 
     with _noting(found, str(home.rules)):
         start, _, rest = home.rules_text().partition(BEGIN)
         bundle.rules = f"{start}{rest.partition(END)[2]}".strip()
+        if keys := keys_in(bundle.rules):
+            for key in sorted(keys, key=len, reverse=True):
+                bundle.rules = bundle.rules.replace(key, MASK)
+            found.notes.append(f"{home.rules}: what seems to be a key is copied as {MASK}")
     for path in _paths(home, "agents", f"*{home.agent_suffix}"):
         take("role", bundle.roles, path.stem.casefold(), partial(home.read_agent, path))
     for path in _paths(home, "commands", "*.md"):
@@ -78,6 +82,22 @@ def _noting(found: Found, what: str) -> Iterator[None]:
         yield
     except (WipdeckError, OSError) as error:
         found.notes.append(redacted(f"{what} is left out: {error}"))
+
+
+def _keyless(item: object) -> object:
+    """Refused rather than masked: a command or script would be deployed broken."""
+    texts = {"it": item} if isinstance(item, str) else {}
+    if isinstance(item, Agent):
+        texts = {"it": f"{item.description}\n\n{item.prompt}"}
+    elif isinstance(item, dict):
+        files = ((name, file.content) for name, file in item.items())
+        texts = {name: data.decode(errors="replace") for name, data in files if b"\0" not in data}
+    for where, text in texts.items():
+        if keys := keys_in(text):
+            raise WipdeckError(
+                f"{where} seems to hold a key ({keys[0][:4]}…); use a variable, or copy it by hand"
+            )
+    return item
 
 
 def _paths(home: Home, kind: str, pattern: str) -> list[Path]:

@@ -15,6 +15,7 @@ _VISIBLE = {
 MASK = "•••"
 _SECRET_NAME = r"(?i)pass(?!es|ed|ing)|pwd|secret|token|key|auth(?!or\b)|credential|cookie|dsn"
 _VALUE = r"""(?:"[^"]*"?|'[^']*'?|[^\s"';&|])+"""
+_WORD = r"[\w+/-]{8,}\(?"
 # Each mask keeps its first group. It is tried only if the text holds one of its hints.
 _BY_SHAPE = (
     ("-----begin", r"(?s)(-----BEGIN [A-Z ]{0,30}-----).*"),
@@ -118,12 +119,38 @@ def redacted(text: str, *, prose: bool = False) -> str:
         is_path = value.startswith("/")
         if len(value) >= 6 and value in text and not is_path and re.search(_SECRET_NAME, name):
             text = text.replace(value, MASK)
+    text = _masked(text, _BY_SHAPE if prose else _BY_SHAPE + _BY_CONTEXT)
+    return re.sub(r"[\w+=-]{20,}", _masked_if_random, text)
+
+
+def keys_in(document: str) -> list[str]:
+    """The keys that are written out in it. Narrower than `redacted`, for text that must still work.
+
+    Placeholders, variables and calls are no keys. Nor is a hash or an id, unless it has a known
+    prefix or its paragraph speaks of keys.
+    """
+    keys = []
+    for part in re.split(r"\n\s*\n", document):
+        is_named = re.search(_SECRET_NAME, part)
+        kept = set(re.findall(_WORD, redacted(part) if is_named else _masked(part, _BY_SHAPE)))
+        hidden = (word for word in re.findall(_WORD, part) if word not in kept)
+        keys += [word for word in hidden if _is_literal(word)]
+    return keys
+
+
+def _is_literal(word: str) -> bool:
+    runs = (run for run in re.findall(r"[^\W_]{8,}", word) if len(set(run)) > 5)
+    is_random = any(len(run) >= 24 or not (run.isalpha() or run.isdigit()) for run in runs)
+    return is_random and not word.endswith("(")
+
+
+def _masked(text: str, masks: Iterable[tuple[str, str]]) -> str:
     lowered = text.lower()
-    for hints, pattern in _BY_SHAPE if prose else _BY_SHAPE + _BY_CONTEXT:
+    for hints, pattern in masks:
         if any(hint in lowered for hint in hints.split()):
             for _ in range(3):  # one command may have several such options
                 text = re.sub(pattern, rf"\1{MASK}", text)
-    return re.sub(r"[\w+=-]{20,}", _masked_if_random, text)
+    return text
 
 
 def _masked_if_random(word: re.Match[str]) -> str:

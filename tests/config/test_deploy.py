@@ -9,6 +9,7 @@ import pytest
 from flows.deploy.site import Request, import_into, perform
 from flows.deploy.source import read_source
 from state.errors import Refused
+from state.types.text import keys_in
 from tests.config.support import SKILL, SOURCE, homes_of, put, source_of
 
 TOKEN = "ghp_abcdef1234567890abcdef"
@@ -224,6 +225,45 @@ def test_an_import_takes_no_key_and_a_deploy_then_replaces_only_what_it_holds_in
 
     sandbox.run("config", "deploy", "--undo", "--yes")
     assert homes_of(sandbox)[".codex/AGENTS.md"] == before[".codex/AGENTS.md"]
+
+
+def test_a_key_written_in_text_is_not_imported(sandbox):
+    call = f"curl -H 'Authorization: Bearer {TOKEN}' https://x.test\n"
+    originals = {
+        "CLAUDE.md": f"Be brief.\n\nFor the hub, use {TOKEN}.\n",
+        "agents/caller.md": f"---\nname: caller\n---\n{call}",
+        "commands/call.md": call,
+        "skills/knots/SKILL.md": SKILL,
+        "skills/knots/call.sh": call,
+    }
+    put(sandbox.home / ".claude", originals)
+    said = sandbox.run("config", "import").stdout
+    assert said.count("seems to hold a key") == 3 and "call.sh" in said
+    assert (source_of(sandbox) / "rules.md").read_text() == "Be brief.\n\nFor the hub, use •••.\n"
+    assert sandbox.json("config", "import")["added"] == []
+    said += sandbox.run("config", "deploy", "--yes").stdout
+    holders = {
+        f for f in sandbox.home.rglob("*") if f.is_file() and TOKEN.encode() in f.read_bytes()
+    }
+    assert holders == {sandbox.home / ".claude" / k for k, v in originals.items() if TOKEN in v}
+    assert TOKEN not in said
+
+
+@pytest.mark.parametrize(
+    ("text", "keys"),
+    [
+        ("Use sk-ant-api03-Ab3dEf6hIj9-kL_mn for tests.", ["sk-ant-api03-Ab3dEf6hIj9-kL_mn"]),
+        ("The API key:\n`0f3a9c1b7d2e4f6a8b0c1d2e`", ["0f3a9c1b7d2e4f6a8b0c1d2e"]),
+        ("password: Tr0ub4dor", ["Tr0ub4dor"]),
+        ("psql postgres://app:s3cr3tpw9@db/shop", ["s3cr3tpw9"]),
+        ("Broken since 3f786850e387550fdab836ed7e6dc881de23001b.", []),
+        ("export API_KEY=$OPENAI_API_KEY TOKEN=<your-token> GH_PAT=ghp_xxxxxxxxxxxxxxxx", []),
+        ("token = base64.b64encode(secret)\nkey = os.environ['SERVICE_KEY']", []),
+        ("Clone ssh://git@host/repo, and keep it sk-learn-compatible.", []),
+    ],
+)
+def test_keys_are_told_from_talk_of_keys(text, keys):
+    assert keys_in(text) == keys
 
 
 def test_an_agent_cannot_deploy(sandbox, source):
