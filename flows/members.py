@@ -9,7 +9,7 @@ from state.errors import WipdeckError
 from state.project import find_project
 from state.records import Table
 from state.types.project import Project
-from state.types.workspace import Kind, Member
+from state.types.workspace import Kind, Member, Sighting
 
 if TYPE_CHECKING:
     from harness.adapter import Adapter
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from state.types.sessions import Transcript
 
 MEMBERS = Table("member", Member)
+SIGHTINGS = Table("sighting", Sighting)
 ORCHESTRATOR = "orchestrator"
 
 

@@ -10,9 +10,10 @@ from msgspec.structs import replace
 
 from flows.delivery import MESSAGES, PASSING_HOLD_S, open_messages, record
 from flows.hosting import announcing, connect, live_panes
-from flows.members import MEMBERS, open_members, project_of
+from flows.members import MEMBERS, SIGHTINGS, open_members, project_of
 from harness.host.client import Host, HostDown
 from harness.host.protocol import Close, ListPanes, PaneChanged, ReadScreen, Rename, WriteRaw
+from harness.process import PANE_VARIABLE
 from state.errors import Refused, WipdeckError
 from state.files import locked
 from state.records import transaction
@@ -200,15 +201,29 @@ def rename_pane(member: Member, name: str) -> Member:
 
 def close_pane(member: Member) -> None:
     """End its program. Nothing else starts, and its conversation stays in the harness's store."""
+    is_lost = seat_of(member).pane is None
     with announcing(member.project):
         MEMBERS.update(member.project, member.id, closed=True)
     with suppress(HostDown), Host.connect(None) as host:
         host.call(Close(member.id))
+    if is_lost:
+        end_survivor(member)
     if member.harness:
         from flows.turns import close_turn
 
         with suppress(WipdeckError):  # a checkout that cannot be read is no reason to stay open
             close_turn(member)
+
+
+def end_survivor(member: Member) -> None:
+    """End a lost pane's program, if it outlived its host. A shell's `nohup` jobs are meant to."""
+    from harness.host.processes import end_stray_session
+
+    seen = None if member.is_shell else SIGHTINGS.get(member.project, member.id)
+    if seen and not end_stray_session(seen.pid, f"{PANE_VARIABLE}={member.id}"):
+        raise Refused(
+            f"{member.name} still runs outside its pane, and cannot be ended (process {seen.pid})"
+        )
 
 
 def stop_project(project: Project) -> list[Member]:

@@ -1,5 +1,6 @@
 """Bringing panes back after a reboot or a host crash, each in the conversation that it held."""
 
+import os
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,8 +9,8 @@ from msgspec.structs import replace
 from flows.delivery import MESSAGES, open_messages
 from flows.hosting import announcing, connect
 from flows.launch import plan_launch
-from flows.members import MEMBERS, transcript_of
-from flows.panes import changing_panes, seat_of, seats
+from flows.members import MEMBERS, SIGHTINGS, transcript_of
+from flows.panes import changing_panes, end_survivor, seat_of, seats
 from harness.host.protocol import Close
 from state.errors import Refused, WipdeckError
 from state.records import transaction
@@ -70,7 +71,12 @@ def replace_program(project: Project, member: Member) -> Seat:
 
 
 def _start(project: Project, member: Member) -> Seat:
+    if seat_of(member).pane is None:
+        end_survivor(member)  # or two programs would write one conversation
     member, spawn = plan_launch(project, member)
+    seen = SIGHTINGS.get(project.key, member.id)
+    if member.is_shell and seen and os.path.isdir(seen.directory):
+        spawn = replace(spawn, directory=seen.directory)
     with connect() as host, announcing(project.key):
         _hold_back_messages(member)
         if seat_of(member).pane:

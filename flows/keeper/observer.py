@@ -3,37 +3,28 @@
 import time
 from typing import Literal
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from flows.attention import ALERTS
 from flows.keeper.turn_duties import no_turn_runs, turn_begins, turn_ended
-from flows.members import MEMBERS, adapter_of
-from state.records import Table, transaction
-from state.types.panes import Pane, PaneState
-from state.types.workspace import Alert, Member
+from flows.members import MEMBERS, SIGHTINGS, adapter_of
+from state.records import transaction
+from state.types.panes import Pane
+from state.types.workspace import Alert, Member, Sighting
 
 Reason = Literal["waiting", "finished", "failed", "exited"]
-
-
-class Sighting(Struct, frozen=True):
-    """A pane as the keeper last dealt with it."""
-
-    pid: int
-    state: PaneState = "starting"
-    detail: str = ""
-    session_id: str | None = None
-    turns_started: int = 0
-    turns_finished: int = 0
-
-
-SIGHTINGS = Table("sighting", Sighting)
 
 
 def observe(pane: Pane) -> bool:
     """Deal with whatever is new about the pane. Returns whether any record changed."""
     now = Sighting(
-        pane.pid, pane.state, pane.detail, pane.session_id, pane.turns_started, pane.turns_finished
+        pane.pid,
+        pane.state,
+        pane.detail,
+        pane.session_id,
+        pane.turns_started,
+        pane.turns_finished,
+        pane.directory,
     )
     before = SIGHTINGS.get(pane.project, pane.id)
     member = MEMBERS.get(pane.project, pane.id) if now != before else None

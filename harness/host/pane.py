@@ -83,6 +83,7 @@ class LivePane:
         self._settle = Timer(lambda: self._after(self._status.settle))
         self._look = Timer(lambda: self._after(self._look_for_dialogs))
         self._retitle = Timer(lambda: self._publish(title=self._title))
+        self._locate = Timer(self._note_directory)
         self._pipe = StatusPipe(folder, self._piped)
         self.gate = PromptGate(self._pipe.path, self._refresh)
         env = spawn.env | TERMINAL_VARIABLES | {STATUS_VARIABLE: str(self._pipe.path)}
@@ -97,6 +98,7 @@ class LivePane:
             name=spawn.name,
             harness=spawn.harness,
             pid=self._program.process.pid,
+            directory=spawn.directory,
             cols=size[0],
             rows=size[1],
             state=self._status.state,
@@ -219,7 +221,8 @@ class LivePane:
         await asyncio.sleep(0)  # its descendants are found first, while they still have a parent
         self._program.hang_up()
         self._close_pipes()
-        for timer in (self._hold, self._patience, self._settle, self._look, self._retitle):
+        timers = (self._hold, self._patience, self._settle, self._look, self._retitle, self._locate)
+        for timer in timers:
             timer.cancel()
         await ending
 
@@ -248,6 +251,12 @@ class LivePane:
             self._look.within(0.05)
         if self._draw_awaited:
             self._drew.within(BURST_SECONDS)
+        if not self.info.harness:
+            self._locate.within(1.0)  # a shell prints its prompt after each `cd`
+
+    def _note_directory(self) -> None:
+        if self.info.state != "exited" and (directory := self._program.directory):
+            self._publish(directory=directory)
 
     def _is_in_the_way(self) -> bool:
         return not self.viewers and time.monotonic() - self.any_typed_at < TYPING_SECONDS

@@ -39,6 +39,29 @@ async def end_session_of(leader: int) -> None:
             break
 
 
+def end_stray_session(leader: int, variable: str) -> bool:
+    """End what is left of a session whose host died. Returns whether it is now empty.
+
+    Only if a process in it was started with `variable`, a NAME=VALUE: ids pass to strangers.
+    """
+
+    def is_there() -> bool:
+        return any(variable.encode() in _environment(pid) for pid in _members({leader}))
+
+    if not is_there():
+        return True
+    asyncio.run(end_session_of(leader))
+    return not is_there()
+
+
+def _environment(pid: int) -> list[bytes]:
+    with contextlib.suppress(OSError, subprocess.CalledProcessError):
+        if sys.platform == "linux":
+            return Path(f"/proc/{pid}/environ").read_bytes().split(b"\0")
+        return subprocess.check_output(["/bin/ps", "-Eww", "-o", "command=", str(pid)]).split()
+    return []
+
+
 def is_live(pid: int) -> bool:
     return pid in dict(_live_processes())
 

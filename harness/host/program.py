@@ -49,6 +49,15 @@ class Program:
         """Bytes that the program has yet to take."""
         return len(self._unsent)
 
+    @property
+    def directory(self) -> str | None:
+        """Known on Linux, for as long as it runs."""
+        try:
+            found = os.readlink(f"/proc/{self.process.pid}/cwd")
+        except OSError:
+            return None
+        return found if found.isprintable() else None  # the protocol carries only UTF-8
+
     def write(self, data: bytes) -> None:
         if self._fd < 0 or not data:
             return

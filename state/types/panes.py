@@ -24,6 +24,7 @@ class Pane(Struct, frozen=True, kw_only=True):
     cols: int = 80
     rows: int = 24
     title: str = ""
+    directory: str = ""  # where its program is now; followed only for one that is no harness
     # Rolled up: a subagent's work or question counts as the pane's.
     state: PaneState = "starting"
     state_since: float = 0.0

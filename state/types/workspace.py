@@ -40,8 +40,24 @@ class Member(Struct, frozen=True, kw_only=True):
     closed: bool = False
 
     @property
+    def is_shell(self) -> bool:
+        return not (self.harness or self.arguments)
+
+    @property
     def sessions(self) -> list[str]:
         return [each for each in dict.fromkeys((*self.talked_in, self.session_id)) if each]
+
+
+class Sighting(Struct, frozen=True):
+    """A pane as the keeper last dealt with it."""
+
+    pid: int
+    state: PaneState = "starting"
+    detail: str = ""
+    session_id: str | None = None
+    turns_started: int = 0
+    turns_finished: int = 0
+    directory: str = ""
 
 
 class Message(Struct, frozen=True, kw_only=True):
