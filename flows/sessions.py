@@ -179,13 +179,22 @@ class SessionTrees:
     def _tree(self, member: Member, prices: Prices) -> SessionNode | None:
         if not (member.session_id and (store := self._store(member))):
             return None
+        last = self._last.get(member.id)
+        blank = forest([Session(id=member.session_id, harness=store.harness)], prices)[0]
+        # The newest is read again: a harness may record a cost after the conversation has ended.
+        settled = {each.session.id: each for each in last.earlier[:-1]} if last else {}
+
+        def read(id: str) -> SessionNode | None:
+            return next(iter(forest(store.family(id), prices)), None)
+
         try:
-            return next(iter(forest(store.family(member.session_id), prices)), None)
+            others = (id for id in member.sessions if id != member.session_id)
+            earlier = tuple(filter(None, (settled.get(id) or read(id) for id in others)))
+            tree = read(member.session_id)
         except WipdeckError as error:
-            last = self._last.get(member.id)
-            if last is None or last.session.id != member.session_id:
-                last = forest([Session(id=member.session_id, harness=store.harness)], prices)[0]
+            last = last if last and last.session.id == member.session_id else blank
             return replace(last, session=replace(last.session, problem=f"stale: {error}"))
+        return replace(tree or blank, earlier=earlier) if earlier else tree
 
     def _store(self, member: Member) -> Store | None:
         key = (member.harness, *sorted(member.store_env.items()))

@@ -8,7 +8,7 @@ from rich.style import Style
 
 from state.types.panes import PaneState, Subagent
 from state.types.plans import Handoff
-from state.types.sessions import Session, SessionNode, Totals
+from state.types.sessions import Session, SessionNode, Totals, earlier_totals
 from state.types.workspace import Advice, Member, Message, Proposal, RoleCall, Seat, Workspace
 from widgets.board import Span
 from widgets.palette import BAD, GOOD, MUTED, SPECIAL, STATE_MARKS, STRONG, WARNING
@@ -85,6 +85,9 @@ def outline(
         seat.member.id: _seat(seat, workspace, handoffs, families.get(seat.member.id))
         for seat in workspace.seats
     }
+    earlier = earlier_totals(families)
+    for id in panes.keys() & earlier.keys():
+        panes[id].totals += earlier[id]
     roots: list[Branch] = []
 
     def hang(branch: Branch, parent: str | None) -> None:
@@ -100,6 +103,7 @@ def outline(
             counted.add(member.session_id)
             branch = _session(families[member.id], member.parent, {}, running=False)
             branch.name, branch.note = member.name, Span("closed", MUTED)
+            branch.totals += earlier[member.id]
             hang(branch, member.parent)
     for seat in workspace.seats:
         hang(panes[seat.member.id].settle(), seat.member.parent)

@@ -1,6 +1,6 @@
 """Conversations, as read from a harness's own store."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Literal
 
 from msgspec import Struct
@@ -110,6 +110,8 @@ class SessionNode(Struct, frozen=True):
     children: tuple["SessionNode", ...]  # oldest first
     totals: Totals
     working: bool  # this session, or one below it
+    # At a pane's root: the conversations that it held before this one. Not in `totals`.
+    earlier: tuple["SessionNode", ...] = ()
 
     def walk(self) -> Iterator[tuple[int, "SessionNode"]]:
         """Itself and all below it, parents first, each with its depth."""
@@ -118,6 +120,17 @@ class SessionNode(Struct, frozen=True):
             depth, node = pending.pop()
             yield depth, node
             pending += [(depth + 1, child) for child in reversed(node.children)]
+
+
+def earlier_totals(families: Mapping[str, SessionNode]) -> dict[str, Totals]:
+    """By pane. A conversation counts once, and for the pane that holds it now if one does."""
+    counted = {family.session.id for family in families.values()}
+    totals = {}
+    for pane, family in families.items():
+        own = [each for each in family.earlier if each.session.id not in counted]
+        counted.update(each.session.id for each in own)
+        totals[pane] = sum((each.totals for each in own), Totals())
+    return totals
 
 
 class Listing(Struct, frozen=True):

@@ -11,8 +11,10 @@ from state.project import find_project
 from state.stores.prices import Prices
 from state.stores.tree import forest
 from state.types.sessions import Session, Tokens, Totals
-from state.types.workspace import Member
+from state.types.workspace import Member, Seat, Workspace
 from tests.stores.made import ClaudeSession
+from tui.status import Status
+from widgets.outline import outline
 
 MILLION = 1_000_000
 
@@ -151,3 +153,20 @@ def test_an_id_must_name_one_session(sandbox, id, cause):
     for each in ("abcd1", "abcd2"):
         ClaudeSession(sandbox, each).user("hello")
     assert cause in sandbox.run("sessions", "show", id, code=2).stderr
+
+
+def test_a_panes_cost_outlasts_clearing_it_and_counts_each_conversation_once(sandbox):
+    for name, cost in {"first": 1, "second": 2}.items():
+        ClaudeSession(sandbox, name).reply("a", (10, 0)).add("cost-state", totalCostUSD=cost)
+    trees = SessionTrees(find_project())
+
+    def costs(*members):
+        families = trees.read(members)
+        roots = outline(Workspace(seats=tuple(Seat(m, None) for m in members)), (), families)
+        return [root.totals.cost for root in roots], Status(families=families).totals.cost
+
+    cleared = member(sandbox, "pane", "third", talked_in=("first", "second"))
+    assert costs(cleared) == ([3], 3)
+    ClaudeSession(sandbox, "third").reply("a", (10, 0)).add("cost-state", totalCostUSD=4)
+    assert costs(cleared) == ([7], 7)
+    assert costs(cleared, member(sandbox, "picked", "first")) == ([6, 1], 7)
