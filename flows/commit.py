@@ -2,6 +2,7 @@
 
 import os
 import re
+import tempfile
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
@@ -21,7 +22,7 @@ from state.errors import Refused, WipdeckError
 from state.files import locked
 from state.git.checkout import Checkout, GitError
 from state.git.facts import current_branch
-from state.git.history import recent_commits
+from state.git.history import recent_commits, signs_commits
 from state.git.objects import index_info
 from state.git.patches import Differ, patch_text
 from state.git.snapshots import read_working, staged_changes, work_only
@@ -84,8 +85,7 @@ def plan_commit(checkout: Checkout, *, everything: bool = False, task: str = "")
     if not changes and not (checkout.git_dir / "MERGE_HEAD").exists():
         waiting = 0 if everything else len(_changes(checkout, True))
         raise NothingStaged(waiting) if waiting else Refused("there is nothing to commit")
-    signs = checkout.text("config", "--type=bool", "commit.gpgSign", allowed=(0, 1)) == "true"
-    tasks = _tasks(checkout, changes, task)
+    tasks, signs = _tasks(checkout, changes, task), signs_commits(checkout)
     files = Differ(checkout).diffs(changes)
     return CommitPlan(checkout, checkout.resolve("HEAD"), everything, changes, files, tasks, signs)
 
@@ -231,9 +231,11 @@ def _run_commit(plan: CommitPlan, message: str, may_prompt: bool) -> None:
         wanted |= {each.path: each.new for each in plan.changes}
         write_index(checkout, wanted, {path: working.files.get(path) for path in wanted})
     # `whitespace` keeps lines that start with #, whatever commit.cleanup says.
-    command = ["git", "commit", "--quiet", "--cleanup=whitespace", "--file=-"]
+    command = ["git", "commit", "--quiet", "--cleanup=whitespace"]
     try:
-        checkout.run(command, stdin=os.fsencode(message), may_prompt=may_prompt)
+        with tempfile.NamedTemporaryFile(prefix="wipdeck-", buffering=0) as file:
+            file.write(os.fsencode(message))
+            checkout.run([*command, f"--file={file.name}"], may_prompt=may_prompt)
     except (GitError, KeyboardInterrupt):
         if before and checkout.resolve("HEAD") == plan.head:  # as `git commit -a` leaves it
             checkout.change(

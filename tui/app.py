@@ -1,6 +1,7 @@
 """The app: the state of the workspace, and what any view can ask of it."""
 
 import asyncio
+import signal
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from importlib import import_module
@@ -193,13 +194,16 @@ class Shell(ThemedApp, inherit_bindings=False):
         return next((seat for seat in self.workspace.seats if seat.member.id == pane), None)
 
     def step_aside(self, program: Callable[[], Value]) -> Value:
-        """Give the terminal to `program` until it returns."""
+        """Give the terminal to `program` until it returns. Ctrl+C is then for it alone."""
         try:
             with self.suspend():
+                on_interrupt = signal.signal(signal.SIGINT, lambda *_: None)
                 try:
                     return program()
                 except BaseException as error:  # `suspend` would not take the terminal back
                     failure = error
+                finally:
+                    signal.signal(signal.SIGINT, on_interrupt)
         except SuspendNotSupported:
             return program()
         raise failure

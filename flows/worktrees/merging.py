@@ -30,7 +30,7 @@ class Conflict(Refused):
         self.worktree, self.verb, self.paths = worktree, verb, paths
 
 
-def bring_back(worktree: Worktree, verb: Verb) -> str:
+def bring_back(worktree: Worktree, verb: Verb, *, may_prompt: bool = False) -> str:
     """Merge the branch into its base; or rebase it there, and move the base forward."""
     if worktree.removed:
         raise Refused(f"the worktree is gone; use git to {verb} the branch {worktree.branch}")
@@ -45,9 +45,9 @@ def bring_back(worktree: Worktree, verb: Verb) -> str:
         raise Refused(f"{worktree.base} has every commit of {worktree.branch} already")
     _spare_ignored(target, worktree)
     if verb == "merge":
-        _attempt(target, worktree, verb, "--no-edit", worktree.branch)
+        _attempt(target, worktree, verb, may_prompt, "--no-edit", worktree.branch)
     else:
-        _rebase(own, target, worktree)
+        _rebase(own, target, worktree, may_prompt)
     count = counted(len(commits), "commit")
     return f"{verb}d {count} of {worktree.branch} into {worktree.base}"
 
@@ -63,9 +63,9 @@ def _spare_ignored(target: Checkout, worktree: Worktree) -> None:
             raise Refused(f"{worktree.branch} would replace {target.path / path}; move that first")
 
 
-def _rebase(own: Checkout, target: Checkout, worktree: Worktree) -> None:
+def _rebase(own: Checkout, target: Checkout, worktree: Worktree, may_prompt: bool) -> None:
     before = own.resolve("HEAD") or ""
-    _attempt(own, worktree, "rebase", f"refs/heads/{worktree.base}")
+    _attempt(own, worktree, "rebase", may_prompt, f"refs/heads/{worktree.base}")
     try:
         target.change("merge", "--no-autostash", "--ff-only", worktree.reference)
     except GitError:
@@ -73,10 +73,13 @@ def _rebase(own: Checkout, target: Checkout, worktree: Worktree) -> None:
         raise
 
 
-def _attempt(checkout: Checkout, worktree: Worktree, verb: Verb, *words: str) -> None:
+def _attempt(
+    checkout: Checkout, worktree: Worktree, verb: Verb, may_prompt: bool, *words: str
+) -> None:
+    command = ["git", verb, "--no-autostash", "--no-rerere-autoupdate", *words]
     try:
-        checkout.change(verb, "--no-autostash", "--no-rerere-autoupdate", *words)
-    except GitError:
+        checkout.run(command, may_prompt=may_prompt)
+    except (GitError, KeyboardInterrupt):
         conflicts = [path for path, each in read_status(checkout).items() if each.conflicted]
         if not _is_busy(checkout):
             raise

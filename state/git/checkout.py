@@ -116,7 +116,8 @@ class Checkout:
         done = self._spawn(command, stdin, {}, may_prompt)
         if done.returncode:
             name = " ".join([word for word in command if not word.startswith("-")][:2])
-            raise GitError(name, (done.stdout + done.stderr).decode(errors="replace"))
+            output = (done.stdout + done.stderr).decode(errors="replace")
+            raise GitError(name, output if done.returncode > 0 else "it was interrupted")
         return os.fsdecode(done.stdout).strip()
 
     def resolve(self, revision: str) -> str | None:
@@ -134,7 +135,9 @@ class Checkout:
                 command,
                 cwd=self.path,
                 env={**git_environment(), **env},
-                input=stdin,
+                input=None
+                if may_prompt
+                else stdin,  # past a pipe, ssh looks for a window to ask in
                 capture_output=True,
                 start_new_session=not may_prompt,
             )

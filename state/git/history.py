@@ -30,6 +30,11 @@ def branches(checkout: Checkout) -> list[str]:
     return _ask(checkout, "for_each_ref", *options, "refs/heads")
 
 
+def signs_commits(checkout: Checkout) -> bool:
+    """If so, whatever makes a commit may ask for a passphrase."""
+    return checkout.text("config", "--type=bool", "commit.gpgSign", allowed=(0, 1)) == "true"
+
+
 def default_base(checkout: Checkout) -> str:
     """The branch that others start from."""
     named = checkout.text("for-each-ref", "--format=%(symref:lstrip=3)", "refs/remotes/origin/HEAD")

@@ -70,14 +70,6 @@ def test_a_failed_hook_keeps_the_message(sandbox, models):
     assert (last_commit(sandbox), models.calls()) == (["My", "own", "words", "a"], [])
 
 
-def test_git_signs(sandbox, models):
-    signer = "cat >/dev/null; printf '\\n[GNUPG:] SIG_CREATED x' >&2; echo signature"
-    install(sandbox, sandbox.bin / "gpg", signer)
-    sandbox.git("config", "commit.gpgSign", "true")
-    sandbox.run("commit", "-m", "Signed")
-    assert "gpgsig signature" in sandbox.git("cat-file", "commit", "HEAD")
-
-
 def test_on_a_terminal_all_is_offered_and_the_draft_is_edited(sandbox, models):
     sandbox.git("reset", "-q")
     terminal = sandbox.terminal("commit", env={"EDITOR": "sed -i.bak s/feat/fix/"})

@@ -121,10 +121,7 @@ def _visit(part: Part, place: Place) -> None:
     """The other machine's workspace takes the terminal, and leaving it comes back here."""
     command = python_module("wipdeck", f"--host={place.host}", *filter(None, [place.directory]))
     run = partial(subprocess.run, command, stderr=subprocess.PIPE, text=True, errors="replace")
-    try:
-        done = part.shell.step_aside(run)
-    except KeyboardInterrupt:
-        return  # the user gave up on a link that was down
-    if done.returncode:
+    done = part.shell.step_aside(run)
+    if done.returncode not in (0, 130, -2):  # Ctrl+C gives up on a link that is down
         cause = done.stderr.strip().rpartition("\n")[2].removeprefix("wipdeck: ")
         raise WipdeckError(cause or f"that failed; `wipdeck --host {place.host}` shows why")

@@ -179,7 +179,9 @@ def _bring_back(call: Call, verb: "Verb") -> Result:
     from flows.worktrees import merging
 
     try:
-        return _said(merging.bring_back(find_worktree(call.project, call.name), verb))
+        return _said(
+            merging.bring_back(find_worktree(call.project, call.name), verb, may_prompt=True)
+        )
     except merging.Conflict as conflict:
         offer = merging.send_conflict(conflict) if call.send else "--send gives it to the agent"
         raise Refused(f"{conflict}; {offer}") from None

@@ -95,7 +95,8 @@ def _commit(plan: CommitPlan, message: str) -> str:
     try:
         return committing.commit(plan, message, may_prompt=plan.signs)
     except GitError as error:
-        earlier = error.output.strip().splitlines()[-SHOWN_HOOK_LINES:-1]
+        lines = error.output.strip().splitlines()[-SHOWN_HOOK_LINES:]
+        earlier = [line for line in lines if line.removeprefix("error: ") not in str(error)]
         raise WipdeckError("\n".join([*earlier, str(error)])) from None
 
 
