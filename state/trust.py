@@ -41,7 +41,7 @@ def is_trusted(project: Project) -> bool:
 
 
 def needs_trust(project: Project) -> bool:
-    return bool(project_files(project)) and not is_trusted(project)
+    return bool(project_files(project) or last_trusted_guard(project)) and not is_trusted(project)
 
 
 def trust(project: Project) -> list[Path]:

@@ -12,6 +12,7 @@ from harness.guard import log
 from harness.guard.launch import guard_command, log_file
 from harness.guard.verdict import Verdict
 from state.project import find_project
+from state.trust import needs_trust
 from state.types.text import redacted
 
 
@@ -83,7 +84,9 @@ def test_a_deleted_deny_holds_until_the_project_is_trusted_again(hook, sandbox):
     config.unlink()
     assert hook("make") == "deny"
     assert "as last trusted" in hook.done.stdout + hook.done.stderr
+    assert needs_trust(find_project())
     sandbox.run("trust")
+    assert not needs_trust(find_project())
     assert hook("make") == "ask"
 
 

@@ -171,4 +171,4 @@ def _contents(project: Project) -> str:
         except WipdeckError as error:
             text = str(error)
         parts.append(f"── {path.relative_to(project.root)}\n{_excerpt(text)}")
-    return "\n\n".join(parts)
+    return "\n\n".join(parts) or "They are gone. Their guard rules hold until you trust that too."
