@@ -7,12 +7,13 @@ from collections.abc import Iterable, Iterator
 from datetime import date
 from pathlib import Path
 
-from flows.memory.words import finder, folded, stem_of, stems, terms
+from flows.memory.words import Term, finder, folded, stem_of, stems
 from state.plans.log import is_summary
 from state.plans.progress import without_marks
-from state.types.markdown import first_heading, front_matter_end, headings
+from state.types.markdown import first_heading, front_matter_end, headings, only_headings
 from state.types.memory import Passage
 from state.types.text import MARKER, one_line
+from state.wip.folders import DESCRIPTION
 
 PASSAGE_CHARACTERS = 700
 # A passage that scores less than this share of the best only repeats one of its words.
@@ -63,7 +64,11 @@ def file_passages(source: str, path: Path, text: str, *, items: bool = False) ->
         top = ""
     elif source == "tasks" and {*stems(path.parent.name)} <= {*stems(top)}:
         name = ""
-    for line, under, piece in pieces(text, items=items):
+    # A task may be no more than its title.
+    bare = (
+        [(1, "", first_heading(text))] if path.name == DESCRIPTION and only_headings(text) else []
+    )
+    for line, under, piece in bare or pieces(text, items=items):
         if not (is_log and is_summary(piece)):
             title = ": ".join(filter(None, dict.fromkeys([name, top, under])))
             yield Passage(source, str(path), one_line(title), f"{path}:{line}", piece)
@@ -76,9 +81,10 @@ def said_in(session_id: str, title: str, speaker: str, at: float, text: str) -> 
     )
 
 
-def ranked(wanted: list[str], passages: Iterable[Passage], *, least: int = 1) -> list[Passage]:
+def ranked(
+    sought: dict[str, Term], passages: Iterable[Passage], *, least: int = 1
+) -> list[Passage]:
     """Best first by BM25, of those with `least` of the stems. A repeated text is given once."""
-    sought = terms(wanted)
     find = finder(sought).findall
     once = {" ".join(each.text.split()): each for each in reversed([*passages])}
     counted = [

@@ -9,7 +9,16 @@ from msgspec.structs import replace
 from flows import search
 from flows.members import calling_member
 from flows.memory.passages import cited, file_passages, pieces, ranked, said_in
-from flows.memory.words import finder, folded, stems, terms
+from flows.memory.words import (
+    SYNONYM_WEIGHT,
+    Term,
+    finder,
+    folded,
+    respellings,
+    stem_of,
+    stems,
+    terms,
+)
 from state.errors import WipdeckError
 from state.plans.location import QUIRKS
 from state.plans.names import markdown_files
@@ -27,6 +36,8 @@ CANDIDATES = 60
 MOST_FROM_ONE = 3
 NOTHING_RECALLED = "Nothing in this project's sessions, plans, tasks or notes matches that."
 
+Notes = dict[Path, str]
+
 
 def recall(project: Project, question: str, budget: int = DEFAULT_BUDGET) -> Recalled:
     """The best passages whose text and citations fit in `budget` tokens."""
@@ -35,8 +46,25 @@ def recall(project: Project, question: str, budget: int = DEFAULT_BUDGET) -> Rec
     if not (wanted := stems(question)[:MOST_STEMS]):
         raise WipdeckError("the question has only common words; name what it is about")
     problems: list[str] = []
-    best = ranked(wanted, candidates(project, wanted, problems))
-    return Recalled(_within(best, budget * BYTES_PER_TOKEN), problems)
+    sought, notes = terms(wanted), vault_notes(project, problems)
+    found = [*candidates(project, sought, notes)]
+    if meant := _meant(sought, found, notes):
+        sought = meant | sought
+        found = [*candidates(project, sought, notes)]
+    return Recalled(_within(ranked(sought, found), budget * BYTES_PER_TOKEN), problems)
+
+
+def _meant(sought: dict[str, Term], found: list[Passage], notes: Notes) -> dict[str, Term]:
+    """Known words that are one slip away from a word of the question that nothing has."""
+    text = folded("\n".join(f"{each.title}\n{each.text}" for each in found))
+    matched = {sought[stem].stands_for for stem, _ in finder(sought).findall(text)}
+    unmatched = [stem for stem, term in sought.items() if term.weight == 1 and stem not in matched]
+    near = {other: stem for stem in unmatched for other in respellings(stem)}
+    if not near:
+        return {}
+    noted = {word for note in notes.values() for word in note.split()}
+    known = {*map(stem_of, search.words_starting(near)), *stems(" ".join(noted))}
+    return {each: Term(near[each], SYNONYM_WEIGHT) for each in sorted(known & near.keys())}
 
 
 def recalled_text(recalled: Recalled) -> str:
@@ -44,14 +72,14 @@ def recalled_text(recalled: Recalled) -> str:
     return "\n\n".join([cited(recalled.passages) or NOTHING_RECALLED, *left_out])
 
 
-def candidates(project: Project, wanted: list[str], problems: list[str]) -> Iterator[Passage]:
+def candidates(project: Project, sought: dict[str, Term], notes: Notes) -> Iterator[Passage]:
     """Files come first: of two equal passages, the one that was written down is the one to cite."""
-    weights = {stem: term.weight for stem, term in terms(wanted).items()}
+    weights = {stem: term.weight for stem, term in sought.items()}
     hits = search.passages(project, weights, sources=("plans", "tasks"), limit=CANDIDATES)
     for hit in hits:
         if (path := Path(hit.id)).suffix.lower() == ".md":
             yield from file_passages(hit.source, path, hit.text, items=path.name == QUIRKS)
-    yield from _from_vault(project, weights, problems)
+    yield from _from_vault(notes, weights)
     yield from _from_sessions(project, weights)
 
 
@@ -70,17 +98,21 @@ def _from_sessions(project: Project, weights: dict[str, float]) -> Iterator[Pass
                 yield said_in(hit.id, title, hit.kind, hit.updated_at, piece)
 
 
-def _from_vault(
-    project: Project, weights: dict[str, float], problems: list[str]
-) -> Iterator[Passage]:
+def vault_notes(project: Project, problems: list[str]) -> Notes:
     if (vault := vault_dir(project)) is None:
-        return
+        return {}
     if not vault.is_dir():
         problems.append(f"the vault {vault} is not a folder")
-    find, notes = finder(weights).findall, []
+    notes = {}
     for path in markdown_files(vault, "", deep=True):
-        text, problem = text_or_problem(vault, path)
+        notes[path], problem = text_or_problem(vault, path)
         problems += [problem] if problem else []
+    return notes
+
+
+def _from_vault(vault: Notes, weights: dict[str, float]) -> Iterator[Passage]:
+    find, notes = finder(weights).findall, []
+    for path, text in vault.items():
         plain = folded(f"{path.stem}\n{text}")
         if any(stem in plain for stem in weights) and (found := {s for s, _ in find(plain)}):
             notes.append((found, path, text))

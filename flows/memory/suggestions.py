@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from msgspec.structs import replace
 
 from flows.memory.passages import cited, file_passages, ranked
-from flows.memory.recall import MOST_STEMS, candidates
-from flows.memory.words import stems
+from flows.memory.recall import MOST_STEMS, candidates, vault_notes
+from flows.memory.words import stems, terms
 from flows.prompts import render_prompt
 from state.plans.documents import list_documents
 from state.plans.location import QUIRKS, plans_dir
@@ -28,10 +28,13 @@ def suggest(project: Project, text: str) -> list[Passage]:
     if not (wanted := stems(text)[:MOST_STEMS]):
         return []
     least = 2 if len(wanted) >= LONG_BRIEF else 1
-    notes = ranked(wanted, _architecture(project), least=least)
-    found = [*ranked(wanted, _quirks(project))[:MOST_QUIRKS], *_one_each(notes)[:MOST_ARCHITECTURE]]
+    sought = terms(wanted)
+    notes = ranked(sought, _architecture(project), least=least)
+    found = [*ranked(sought, _quirks(project))[:MOST_QUIRKS], *_one_each(notes)[:MOST_ARCHITECTURE]]
     offered = {each.id for each in found}
-    rest = _one_each(ranked(wanted, candidates(project, wanted, []), least=least))
+    rest = _one_each(
+        ranked(sought, candidates(project, sought, vault_notes(project, [])), least=least)
+    )
     return [*found, *(each for each in rest if each.id not in offered)][:MOST_IN_ALL]
 
 

@@ -1,15 +1,18 @@
 """The words that carry a text's meaning, cut to stems that match from a word's start."""
 
 import re
-import unicodedata
 from collections.abc import Collection
 from functools import cache, lru_cache
 from pathlib import Path
+from string import ascii_lowercase
 from typing import NamedTuple
 
-_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
+from state.search.text import unaccented
+
+# Thai, kana and Han; and Hangul, whose words carry their particles.
+_UNSPACED = "\u0e01-\u0e4e\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3"
+_IS_UNSPACED = re.compile(f"[{_UNSPACED}]")
 _WORD = re.compile(rf"[{_UNSPACED}]+|[^\W_{_UNSPACED}]+")
-_ACCENTS = re.compile("[\u0300-\u036f]")
 _ENDING = re.compile(
     r"(?<=\w{3})(?:i(?:es|ed)|ings?|(?<!e)ed|es|(?<![su])s|e|y)$|(?<=\w{4})(?:ions?|ly)$"
 )
@@ -32,6 +35,8 @@ _ASKING_WORDS = """
 """
 ASKING_WEIGHT = 0.3
 SYNONYM_WEIGHT = 0.6
+# One slip turns a shorter stem into too many other words, and a longer one is no word.
+RESPELT_LETTERS = range(5, 25)
 
 
 class Term(NamedTuple):
@@ -41,11 +46,7 @@ class Term(NamedTuple):
 
 def folded(text: str) -> str:
     """In lower case and without accents."""
-    if text.isascii():
-        return text.lower()
-    return unicodedata.normalize(
-        "NFC", _ACCENTS.sub("", unicodedata.normalize("NFD", text.lower()))
-    )
+    return unaccented(text.lower())
 
 
 def stems(text: str) -> list[str]:
@@ -84,8 +85,20 @@ def _synonyms() -> list[list[str]]:
     return [*map(stems, lines)]
 
 
+def respellings(stem: str) -> set[str]:
+    """The stems that it would be with one letter more, fewer, changed or swapped with the next."""
+    if len(stem) not in RESPELT_LETTERS or not stem.isalpha():
+        return set()
+    found = set()
+    for at in range(1, len(stem) + 1):  # the first letter is seldom the wrong one
+        start, rest = stem[:at], stem[at:]
+        found |= {start + rest[1:], start + rest[1:2] + rest[:1] + rest[2:]}
+        found |= {start + new + end for new in ascii_lowercase for end in (rest, rest[1:])}
+    return {*map(stem_of, found)} - {stem}
+
+
 def is_unspaced(word: str) -> bool:
-    return "\u3040" <= word[0] <= "\u9fff"
+    return bool(_IS_UNSPACED.match(word))
 
 
 def finder(wanted: Collection[str]) -> re.Pattern[str]:

@@ -75,6 +75,13 @@ def passages(
     return _ask(project, query, _quietly, [], partial(seek, words=words, kinds=kinds, limit=limit))
 
 
+def words_starting(starts: Collection[str]) -> list[str]:
+    """The words of the index, as it stands, that start with any of these."""
+    from state.search.passages import words_starting as seek
+
+    return database.use(partial(seek, starts=starts), [])
+
+
 def update_index(project: Project, report: Report | None = None) -> list[str]:
     """Read all that has changed, and return what could not be read."""
     problems: list[str] = []

@@ -16,7 +16,7 @@ from state.paths import cache_dir
 Answer = TypeVar("Answer")
 
 # A change to the schema, to how text is cut up or to what the readers find needs a new name.
-NAME = "index-1.db"
+NAME = "index-2.db"
 # A chunk's id is its document's id, then its number in this many bits. Number 0 is the title.
 CHUNK_BITS = 20
 CHUNK_MASK = (1 << CHUNK_BITS) - 1
@@ -90,6 +90,9 @@ def _run(path: Path, work: Callable[[sqlite3.Connection], Answer]) -> Answer:
         if not index.execute("PRAGMA user_version").fetchone()[0]:
             with locked(path.parent):
                 index.executescript(_SCHEMA)
+                for superseded in path.parent.glob("index-*.db*"):
+                    if not superseded.name.startswith(NAME):
+                        superseded.unlink(missing_ok=True)
         index.execute("PRAGMA synchronous = NORMAL")
         index.execute("PRAGMA temp_store = MEMORY")
         return work(index)

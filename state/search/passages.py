@@ -8,7 +8,7 @@ from state.search import hits
 from state.search.database import CHUNK_BITS, CHUNK_MASK, among
 from state.search.finding import MAX_TERMS, phrase
 from state.search.hits import Condition
-from state.search.text import KINDS, SEPARATOR, folded, is_letter, position_of
+from state.search.text import KINDS, SEPARATOR, folded, is_letter, position_of, unaccented
 from state.types.search import Passage
 from state.types.text import MARKER
 
@@ -48,6 +48,14 @@ def passages(
     return list(distinct.values())[:limit]
 
 
+def words_starting(index: sqlite3.Connection, starts: Collection[str]) -> list[str]:
+    """From the vocabulary of the whole index, whatever the project."""
+    index.execute("CREATE VIRTUAL TABLE temp.vocabulary USING fts5vocab(main, words, row)")
+    query = """SELECT term FROM json_each(?) CROSS JOIN vocabulary
+        WHERE term >= value AND term <= value || char(0x10FFFF)"""
+    return [word for (word,) in index.execute(query, (among([*starts]),))]
+
+
 def _passages(
     index: sqlite3.Connection, number: int, weights: dict[str, float], kinds: Collection[str] | None
 ) -> Iterator[Passage]:
@@ -67,7 +75,7 @@ def _passages(
         about = title if ends_turn or kind == "file" else ""
         if kinds is not None and kind not in kinds:
             continue
-        if score := _score(folded(f"{about}\n{asked}\n{text}"), weights):
+        if score := _score(unaccented(folded(f"{about}\n{asked}\n{text}")), weights):
             position = 1 if kind == "file" else chunk.first + offset
             yield Passage(source, key, title, harness, at, kind, position, text, score, asked)
 

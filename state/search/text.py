@@ -69,11 +69,18 @@ def folded(text: str) -> str:
     return text.lower() if text.isascii() else text.replace("İ", "i").lower().replace("ς", "σ")
 
 
+def unaccented(text: str) -> str:
+    if text.isascii():
+        return text
+    return normalize("NFC", re.sub("[\u0300-\u036f]", "", normalize("NFD", text)))
+
+
 def spaced(text: str) -> str:
     """`text` for FTS5's `ascii` tokenizer, which takes every other character for a letter.
 
     Each symbol, and each character of an unspaced script, becomes a word. A phrase of them then
-    finds any run of CJK, at a fraction of the trigram tokenizer's cost.
+    finds any run of CJK, at a fraction of the trigram tokenizer's cost. Accents are left off, for
+    `recall`; a search tells them apart in the text itself.
     """
     if text.isascii():
         return text
@@ -84,7 +91,7 @@ def spaced(text: str) -> str:
 def _spaced(character: str) -> str:
     if character.isspace():
         return " "
-    return folded(character) if is_letter(character) else f" {folded(character)} "
+    return unaccented(folded(character)) if is_letter(character) else f" {folded(character)} "
 
 
 def is_letter(character: str) -> bool:

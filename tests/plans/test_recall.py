@@ -46,6 +46,13 @@ def test_the_passage_with_more_and_rarer_words_comes_first(sandbox):
     [
         ("cafe menus", "The Café menu."),
         ("résumé parsing", "We parse each resume."),
+        ("sécurité", "La Sécurité d'abord."),
+        ("securite", "La sécurité d'abord."),
+        ("prüfung", "Die Prufung."),
+        ("настройка", "Настройка кэша."),
+        ("ασφάλειας", "Θέμα ΑΣΦΑΛΕΙΑΣ."),
+        ("설정은", "배포 설정을 바꿨다."),
+        ("ฐานข้อมูล", "เราเปลี่ยนฐานข้อมูลแล้ว"),
         ("导出报表的原因", "我们决定导出报表时使用逗号。"),
         ("what does parse_config do", "`parse_config` reads TOML."),
         ("caching policies", "The cache policy."),
@@ -55,6 +62,28 @@ def test_the_passage_with_more_and_rarer_words_comes_first(sandbox):
 def test_questions_as_people_type_them(question, note):
     write_plans({"features/a.md": note, "features/b.md": "Something else, about dbus."})
     assert texts(question) == [note]
+
+
+@pytest.mark.parametrize(
+    "typed", ["migartions", "migraton", "migrattion", "mygration", "migratoin"]
+)
+def test_a_word_with_one_slip_is_found_in_the_index_and_in_the_vault(vault, typed):
+    write_plans({"a.md": "Migrations run first."}, vault)
+    assert texts(typed) == ["Migrations run first."]
+    (vault / "a.md").unlink()
+    write_plans({"features/a.md": "One migration failed."})
+    assert texts(typed) == ["One migration failed."]
+
+
+def test_a_word_that_is_found_or_short_is_taken_as_typed():
+    write_plans({"features/a.md": "The string.", "features/b.md": "The spring cart."})
+    assert texts("spring") == ["The spring cart."]
+    assert texts("card") == []
+
+
+def test_a_task_with_only_a_title_is_recalled(sandbox):
+    sandbox.run("task", "new", "Add CSV export")
+    assert texts("csv") == ["Add CSV export"]
 
 
 def test_a_question_finds_the_answer_that_it_got_before(sandbox):

@@ -265,3 +265,9 @@ def test_the_command_loads_no_slow_module_that_it_has_no_use_for(sandbox):
     loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "msgspec" in loaded
     assert not loaded & {"inspect", "shutil", "tomllib", "subprocess"}
+
+
+def test_an_index_of_another_version_is_removed(sandbox):
+    (old := index_path().with_name("index-0.db")).write_text("")
+    sandbox.run("search", "anything", code=None)
+    assert index_path().exists() and not old.exists()
