@@ -13,6 +13,7 @@ from state.config import load
 from state.files import read_text, text_if_any
 from state.paths import config_dir
 from state.plans.location import QUIRKS, plans_dir
+from state.plans.quirks import quirks_within
 from state.plans.reading import text_or_problem
 from state.types.markdown import only_headings
 from state.types.project import Project
@@ -55,7 +56,9 @@ def _rules(project: Project, directory: Path) -> Iterator[tuple[str, str]]:
         yield "The user's rules", read_text(own)
     for style in load(project, RuleSettings).styles:
         yield "Style", render_prompt(project, f"style-{style}")
-    yield "The project's quirks", text_or_problem(plans_dir(project), QUIRKS)[0]
+    plans = plans_dir(project)
+    quirks = text_or_problem(plans, QUIRKS)[0]
+    yield "The project's quirks", quirks_within(quirks, MAX_RULE_CHARACTERS, plans / QUIRKS)
     # A link that leads out of the checkout reads as nothing, so no outside file reaches a model.
     texts = (text_or_problem(directory, name)[0] for name in REPOSITORY_RULES)
     yield "The repository's rules", next(filter(None, texts), "")

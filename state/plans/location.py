@@ -12,6 +12,7 @@ from state.errors import WipdeckError
 from state.files import locked, path_key, read_text, write_atomic
 from state.paths import config_dir, data_dir, state_dir
 from state.types.project import Project
+from state.types.text import json_mistake
 
 FOCUS = "current-focus.md"
 QUIRKS = "QUIRKS.md"
@@ -88,9 +89,10 @@ def _mapped(project: Project, base: Path | None) -> Path | None:
     if not (file := next(filter(Path.is_file, files), None)):
         return None
     try:
-        mapping = msgspec.json.decode(read_text(file), type=_Mapping)
+        mapping = msgspec.json.decode(text := read_text(file), type=_Mapping)
     except msgspec.MsgspecError as error:
-        raise WipdeckError(f"{file} is not a dev-plans mapping: {error}") from None
+        cause = json_mistake(error, text)
+        raise WipdeckError(f"{file} is not a dev-plans mapping: {cause}") from None
     keys = [key for key in mapping.projects if _matches(key, project.root)]
     if not keys:
         return None

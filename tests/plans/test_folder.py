@@ -3,12 +3,15 @@ from datetime import timedelta
 from pathlib import Path
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from state.errors import WipdeckError
 from state.plans.context import project_context
 from state.plans.documents import create_document, list_documents, set_up
 from state.plans.location import plans_dir
 from state.plans.names import working_day
+from state.plans.quirks import quirks_within
 from state.project import find_project
 from tests.support.plans import write_plans
 from tests.support.repository import files_and_times
@@ -53,6 +56,7 @@ def test_the_mapping_file_works_as_it_is(sandbox):
     ("mapping", "cause"),
     [
         ("{", "not a dev-plans mapping"),
+        ('{\n"a": 1,}', "trailing comma.*line 2"),
         ({"devPlansBase": "~", "projectMapping": {"shop": "../x"}}, "outside"),
         ({"devPlansBase": "/nowhere", "projectMapping": {"shop": "x"}}, "no devPlansBase"),
     ],
@@ -85,6 +89,48 @@ def test_context_is_bounded_and_bare_templates_are_no_context():
     write_plans({"current-focus.md": "start " + "x" * 500_000 + " end", "QUIRKS.md": b"\xff"})
     text = project_context(find_project())
     assert len(text) < 6000 and "start" in text and " end" in text and "not UTF-8" in text
+
+
+def test_context_gives_a_long_list_of_quirks_whole_while_there_is_room():
+    quirks = "\n".join(f"- quirk {n} " + "x" * 100 for n in range(200))
+    write_plans({"QUIRKS.md": quirks})
+    assert project_context(find_project()).endswith(quirks)
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "- {mark} **Level** (2026-01-01): quirk {n}\n  {filler}\n\n  ```\n- code\n```\n  end {n}.\n",
+        "## {mark} quirk {n}\n\n- {filler}\n\n- end {n}.\n\n",
+        "{mark} quirk {n}\n{filler} end {n}.\n\n",
+    ],
+)
+def test_too_many_quirks_are_cut_between_entries_and_the_critical_stay(form):
+    marks = {200: "🔴", 201: "🟡"}
+    entries = [form.format(mark=marks.get(n, "🟢"), n=n, filler="é" * 200) for n in range(600)]
+    path = write_plans({"QUIRKS.md": "# Quirks\n\n" + "".join(entries)}) / "QUIRKS.md"
+    text = project_context(find_project())
+    kept = [n for n, entry in enumerate(entries) if entry.strip() in text]
+    assert kept == [200, 201, *range(kept[2], 600)] and text.count(" quirk ") == len(kept)
+    assert f"left out for length: {600 - len(kept)}, of which 0 critical" in text
+    assert f" of {path}, and" in text and len(text.encode()) < 27_500
+
+
+@given(st.lists(st.sampled_from(["", "# A", "## Critical", "- 🔴 b", "```", "  c", "d" * 700])))
+def test_quirks_keep_to_their_room_and_a_loss_is_told(lines):
+    text = quirks_within("\n".join(lines), 2000, Path("QUIRKS.md"))
+    assert len(text) <= 2000
+    assert text.count("d" * 700) == lines.count("d" * 700) or "left out" in text
+
+
+def test_context_names_the_lines_and_the_logs_that_it_leaves_out():
+    long = "".join(f"line {n} of the log.\n" for n in range(1, 2001))
+    old, new = (f"progress-updates/2026-05-0{day}-progress.md" for day in (1, 2))
+    plans = write_plans({old: "older", new: long})
+    text = project_context(find_project())
+    missing = [n for n in range(1, 2001) if f"\nline {n} of the log." not in text]
+    assert f"lines {missing[0]}-{missing[-1]} of {plans / new}]" in text
+    assert f"(Left out for length: {plans / old})" in text
 
 
 def test_context_has_the_vaults_notes_for_this_project_only(sandbox):

@@ -12,6 +12,7 @@ from state.plans.quirks import add_quirk
 from state.project import find_project
 from state.trust import trust
 from tests.support.fake_agent import add_fake_agent
+from tests.support.plans import write_plans
 from tests.support.scripted_models import ScriptedModels
 from tests.support.waiting import wait_until
 
@@ -76,6 +77,13 @@ def test_rules_come_in_one_order_and_none_that_the_harness_reads_itself(sandbox)
             return [Path(directory, "OWN.md"), Path(directory, "missing.md")]
 
     assert "Repository" not in told(Reading()) and "Global rule." in told(Reading())
+
+
+def test_the_newest_quirk_is_told_however_many_came_before(sandbox):
+    write_plans({"QUIRKS.md": "".join(f"- Old quirk {n}.\n" for n in range(3000))})
+    add_quirk(project := find_project(), "The newest.")
+    told = instructions(project, StandInAdapter(), str(sandbox.project))
+    assert "The newest.\n" in told and told.endswith("QUIRKS.md, and `recall` finds them.]")
 
 
 def test_a_rules_file_that_links_out_of_the_checkout_is_not_read(sandbox):
