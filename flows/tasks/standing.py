@@ -57,7 +57,7 @@ def cost_of(standing: Standing) -> Totals:
 
     total = Totals()
     workers = (each for each in standing.members if each.kind != "orchestrator")
-    for member in {each.session_id: each for each in workers if each.session_id}.values():
+    for session, member in {one: each for each in workers for one in each.sessions}.items():
         with suppress(WipdeckError):
-            total += family.totals if (family := family_of(member)) else Totals()
+            total += family.totals if (family := family_of(member, session)) else Totals()
     return total

@@ -41,7 +41,7 @@ class GateShut(Refused):
         super().__init__(
             f"the {gate.step} gate of '{task.id}' is shut: {gate.reason}. "
             "Only the user can override it, in the Tasks view or with "
-            f"`wipdeck task run {gate.step} --override REASON`"
+            f"`wipdeck task run {gate.step} {task.id} --override REASON`"
         )
         self.gate = gate
 

@@ -65,6 +65,8 @@ def find_task(project: Project, task_id: str) -> Task | None:
 def existing_task(project: Project, task_id: str) -> Task:
     if task := find_task(project, task_id):
         return task
+    if (archived := wip_folder(project) / "archive" / task_id).is_dir():
+        raise WipdeckError(f"task '{task_id}' is archived; move {archived} to .wip/tasks to use it")
     from difflib import get_close_matches
 
     close = get_close_matches(task_id.lower(), task_ids(project), 1)

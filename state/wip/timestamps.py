@@ -1,5 +1,6 @@
 """Times in `task.json`, which tools, models and people all write."""
 
+import re
 from contextlib import suppress
 from datetime import UTC, datetime
 
@@ -8,7 +9,10 @@ _DATES = (
     *("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d.%m.%Y", "%d-%b-%Y"),
     *("%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%a %d %b %Y", "%a %b %d %Y"),
 )
-_CLOCKS = ("", " %H:%M", " %H:%M:%S", " %H:%M:%S %z", " %I:%M %p", " %I:%M:%S %p")
+_CLOCKS = ("", " %H:%M", " %H:%M:%S", " %H:%M %z", " %H:%M:%S %z", " %I:%M %p", " %I:%M:%S %p")
+_SLASHED = re.compile(r"^(\d\d?)/(\d\d?)/(\d{4})")
+_YEAR_LAST = re.compile(r"( \d\d?:.*)( \d{4})$")  # as `date` prints it
+_ZONE = re.compile(r" ?(?:GMT|UTC)([+-][\d:]+)?(?: \(.*\))?")
 _YEAR_3000 = 32_503_680_000
 
 
@@ -35,9 +39,15 @@ def format_time(seconds: float) -> str:
 def _spelled_time(text: str) -> float:
     with suppress(ValueError):
         return datetime.fromisoformat(text.upper()).timestamp()
-    plain = " ".join(text.replace(",", " ").replace("GMT", "Z").replace("UTC", "Z").split())
+    plain = _ZONE.sub(lambda zone: f" {zone[1] or 'Z'}", " ".join(text.replace(",", " ").split()))
+    plain = _SLASHED.sub(_year_first, _YEAR_LAST.sub(r"\2\1", plain))
     for clock in _CLOCKS[1:] if ":" in plain else _CLOCKS[:1]:
         for date in _DATES:
             with suppress(ValueError):
                 return datetime.strptime(plain, date + clock).timestamp()
     raise ValueError(text)
+
+
+def _year_first(slashed: re.Match[str]) -> str:
+    month, day = sorted(map(int, slashed.group(1, 2)))
+    return f"{slashed[3]}-{month}-{day}" if day > 12 or day == month else slashed[0]

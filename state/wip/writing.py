@@ -42,7 +42,9 @@ _TIME_FLAGS = {
 
 def create_task(project: Project, new: NewTask, at: float | None = None) -> Task:
     """Make the task and make it active. An existing folder is never written into."""
-    new = msgspec.structs.replace(new, title=one_line(new.title), type=one_line(new.type))
+    # Of an id in another script, only a checksum is left: its words become the title.
+    title = new.title or ("" if published_id(new.id) else new.id)
+    new = msgspec.structs.replace(new, title=one_line(title), type=one_line(new.type))
     task_id = _new_id(new)
     folder = task_folder(project, task_id)
     record = _blank_record(folder, format_time(at or time.time()))

@@ -22,7 +22,9 @@ def write_plans(files, folder=None):
     return folder
 
 
-def write_session(sandbox, session_id, *said, start=1_780_000_000.0, directory=None, parent=None):
+def write_session(
+    sandbox, session_id, *said, start=1_780_000_000.0, directory=None, parent=None, cost=None
+):
     """A stand-in session in which the user and the agent take turns, the user first."""
     install_stand_in(sandbox.bin)
     project = find_project()
@@ -35,6 +37,7 @@ def write_session(sandbox, session_id, *said, start=1_780_000_000.0, directory=N
         title=f"about {session_id}",
         directory=str(directory or sandbox.project),
         parent_id=parent,
+        cost=cost,
     )
     entries = [
         Entry(kind="assistant" if turn % 2 else "user", text=text, at=start + turn)

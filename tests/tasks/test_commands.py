@@ -20,6 +20,7 @@ def test_new_list_show_switch_and_archive(sandbox):
     assert "1/4 ticked" in sandbox.run("task", "show").stdout
     assert not sandbox.json("task", "archive", "older")["active"]
     assert [task["id"] for task in sandbox.json("task", "list")] == ["add-export"]
+    assert "'older' is archived; move " in sandbox.run("task", "show", "older", code=2).stderr
 
 
 def test_a_shut_gate_exits_1_names_what_is_missing_and_starts_nothing(sandbox):
@@ -31,6 +32,13 @@ def test_a_shut_gate_exits_1_names_what_is_missing_and_starts_nothing(sandbox):
         assert shut == {"ok": False, "reason": "no plan yet; run the plan step"}
     assert sandbox.host_pid() is None
     assert files_and_times(sandbox.project) == before
+
+
+def test_the_override_that_a_shut_gate_suggests_is_for_that_task_not_the_active_one(sandbox):
+    write_task(sandbox, "export")
+    sandbox.run("task", "new", "Other")
+    said = sandbox.run("task", "run", "plan", "export", code=1)
+    assert "`wipdeck task run plan export --override REASON`" in said.stdout + said.stderr
 
 
 @pytest.mark.parametrize(

@@ -157,7 +157,14 @@ def test_a_task_saved_on_windows_reads_like_a_clean_one(sandbox):
 
 @pytest.mark.parametrize(
     "spelling",
-    ["2026-03-04T05:06:00.000Z", "2026-03-04 06:06+01:00", "Wed, 04 Mar 2026 05:06:00 GMT"],
+    [
+        "2026-03-04T05:06:00.000Z",
+        "2026-03-04 06:06+01:00",
+        "Wed, 04 Mar 2026 05:06:00 GMT",
+        "2026-03-04 05:06 UTC",
+        "Wed Mar  4 05:06:00 UTC 2026",
+        "Wed Mar 04 2026 06:06:00 GMT+0100 (Central European Time)",
+    ],
 )
 def test_spellings_of_one_time(spelling):
     assert parse_time(spelling) == parse_time(1772600760000) == 1772600760
@@ -165,6 +172,8 @@ def test_spellings_of_one_time(spelling):
 
 def test_a_date_with_two_readings_is_not_guessed():
     assert parse_time("01/02/2026") is None
+    one_reading = {parse_time(each) for each in ("3/15/2026, 4:57 PM", "15/03/2026 16:57")}
+    assert one_reading == {parse_time("2026-03-15T16:57")} != {None}
 
 
 def test_the_active_task_comes_first_then_the_most_recent(sandbox):
@@ -263,3 +272,8 @@ def test_a_commit_message_is_conventional_and_names_its_task():
     assert commit_message(reply, "export") == "feat(csv): add it\n\nWhy.\n\nTask: export"
     assert commit_message("fix!: x\n\nTask: export\n", "export") == "fix!: x\n\nTask: export"
     assert commit_message("I could not find any change.", "export") == ""
+
+
+def test_an_id_in_another_script_is_kept_as_the_title():
+    task = create_task(find_project(), NewTask(id="导出", title=""))
+    assert (task.id, task.title) == (id_for_title("导出"), "导出")

@@ -12,10 +12,11 @@ from flows.panes import new_member
 from flows.tasks import tools
 from flows.tasks.binding import archive_task, task_members, task_panes
 from flows.tasks.recording import subtask_completed, turn_ended
-from flows.tasks.standing import standing_of
+from flows.tasks.standing import cost_of, standing_of
 from flows.tasks.steps import GateShut, load_here, step_here
 from state.project import find_project
 from state.wip.reading import read_task
+from tests.support.plans import write_session
 from tests.support.waiting import wait_until
 from tests.tasks.support import record_of, write_task
 from wipdeck.demo.project import install_stand_in
@@ -210,3 +211,13 @@ def test_recording_an_old_review_again_does_not_make_it_fresh(sandbox):
     sandbox.write("cart.py", "total = 1\n")
     tools.workflow_update(find_project(), update, "export")
     assert sandbox.json("task", "show", "export")["approval"]["stale"]
+
+
+def test_the_cost_keeps_the_sessions_that_a_pane_has_cleared(sandbox, project, enter):
+    write_task(sandbox, "export")
+    member = enter("one", "export")
+    for name in ("first", "second"):
+        write_session(sandbox, name, "Go on.", "Done.", cost=0.25)
+    facts = {"harness": "standin", "store_env": sandbox.env, "talked_in": ("first",)}
+    MEMBERS.update(project.key, member.id, session_id="second", **facts)
+    assert cost_of(standing_of(project, read_task(project, "export"))).cost == 0.5
