@@ -32,7 +32,7 @@ class Drawn(Board):
 class Panel(Part, Widget):
     DEFAULT_CSS = """
     Panel { layout: horizontal; width: 1fr; height: 1fr; }
-    Panel > #side { width: 34%; min-width: 32; max-width: 64; }
+    Panel > #side { width: 40%; min-width: 32; max-width: 100; }
     Panel > #main { width: 1fr; }
     Panel Drawn { height: auto; }
     Panel Lines { height: 1fr; }
