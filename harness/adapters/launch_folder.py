@@ -40,8 +40,12 @@ def put_commands(
     folder: Path, commands: Iterable[SlashCommand], name_of: Callable[[str], str] = str
 ) -> None:
     for command in commands:
-        header = f"---\ndescription: {json.dumps(command.description)}\n---\n"
-        put(folder / "commands" / f"{name_of(command.name)}.md", header + command.prompt)
+        # Claude Code would offer each one to the model as a skill, in every request.
+        about = f"description: {json.dumps(command.description)}\ndisable-model-invocation: true"
+        put(
+            folder / "commands" / f"{name_of(command.name)}.md",
+            f"---\n{about}\n---\n{command.prompt}",
+        )
 
 
 def put_plugin_settings(

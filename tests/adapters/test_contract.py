@@ -187,7 +187,9 @@ def test_slash_commands_expand(agent, name):
     if command is None:
         pytest.skip("it takes no commands")
     assert command in (f"/{name}", f"/wipdeck:{name}")
-    assert f"{name} of the cart." in agent.turn(f"{command} the cart").text
+    request = agent.turn(f"{command} the cart")
+    assert f"{name} of the cart." in request.text
+    assert "Log: what was done" not in request.text  # they are the user's, and cost no tokens
 
 
 def test_a_compacted_session_is_reminded(agent):
