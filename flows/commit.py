@@ -26,7 +26,7 @@ from state.git.history import recent_commits, signs_commits
 from state.git.objects import index_info
 from state.git.patches import Differ, patch_text
 from state.git.snapshots import read_working, staged_changes, work_only
-from state.git.status import read_status
+from state.git.status import survey
 from state.records import Table
 from state.types.diff import Change, FileDiff
 from state.types.tasks import Task
@@ -91,12 +91,12 @@ def plan_commit(checkout: Checkout, *, everything: bool = False, task: str = "")
 
 
 def _changes(checkout: Checkout, everything: bool) -> list[Change]:
-    statuses = read_status(checkout)
+    surveyed = _, statuses = survey(checkout)
     if conflict := next((path for path, each in statuses.items() if each.conflicted), None):
         raise Refused(f"{conflict} is in conflict; resolve and stage it first")
     if not everything:
         return staged_changes(statuses)
-    working = read_working(checkout, statuses)
+    working = read_working(checkout, surveyed)
     return working.since(working.head)
 
 

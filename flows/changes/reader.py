@@ -24,7 +24,7 @@ from state.git.snapshots import (
     unstaged_changes,
     working_versions,
 )
-from state.git.status import PathStatus, read_status
+from state.git.status import PathStatus, Survey, read_status, survey
 from state.types.diff import DiffLine, FileDiff, Review, Scope, tree_order
 from state.types.project import Project
 
@@ -49,7 +49,7 @@ class Reader:
         self._working: Working | None = None
         self._out_of_touch = True
         self._seen: Working | None = None
-        self._statuses: dict[str, PathStatus] | None = None  # read for a preview
+        self._surveyed: Survey | None = None  # for a preview
         self._differ: Differ | None = None
 
     @cached_property
@@ -75,7 +75,7 @@ class Reader:
         if lately and self.checkout.path == self.project.checkout:
             statuses = read_status(self.checkout, lately)
         else:
-            self._statuses = whole = read_status(self.checkout)
+            self._surveyed = _, whole = survey(self.checkout)
             statuses = {path: whole[path] for path in previewed_paths(whole)}
         first = statuses.values()
         changes = unstaged_changes(first, working_versions(self.checkout, first))
@@ -114,12 +114,12 @@ class Reader:
 
     def _refresh(self) -> Working:
         """A read that fails keeps nothing, so the next one starts afresh."""
-        working, statuses = self._working, self._statuses
-        self._working = self._statuses = None
+        working, surveyed = self._working, self._surveyed
+        self._working = self._surveyed = None
         bursts = [self._touched.get() for _ in range(self._touched.qsize())]
         paths = self._own_paths(set().union(*bursts)) if all(bursts) else None
         if working is None or paths is None:
-            return read_working(self.checkout, None if bursts else statuses)
+            return read_working(self.checkout, None if bursts else surveyed)
         return working.refreshed(paths) if paths else working
 
     def _own_paths(self, touched: Iterable[Path]) -> set[str] | None:

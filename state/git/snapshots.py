@@ -20,7 +20,7 @@ from state.git.objects import (
     store_blob,
     stored_start,
 )
-from state.git.status import PathStatus, read_status, version
+from state.git.status import PathStatus, Survey, read_status, survey, version
 from state.project import find_project
 from state.types.diff import FILE_MODE, SUBMODULE_MODE, Change, Version
 
@@ -77,10 +77,9 @@ class Working(NamedTuple):
         return make_tree(self.checkout, self.files, self.head)
 
 
-def read_working(checkout: Checkout, statuses: dict[str, PathStatus] | None = None) -> Working:
-    statuses = read_status(checkout) if statuses is None else statuses
-    files = working_versions(checkout, statuses.values())
-    return Working(checkout, checkout.resolve("HEAD"), statuses, files)
+def read_working(checkout: Checkout, surveyed: Survey | None = None) -> Working:
+    head, statuses = surveyed or survey(checkout)
+    return Working(checkout, head, statuses, working_versions(checkout, statuses.values()))
 
 
 def current_versions(

@@ -1,6 +1,7 @@
 """What differs between HEAD, the index and the files."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -18,19 +19,31 @@ class PathStatus(Struct, frozen=True):
     busy_submodule: bool = False  # it has uncommitted changes of its own
 
 
+class Survey(NamedTuple):
+    head: str | None  # the commit that the statuses were taken against
+    statuses: dict[str, PathStatus]
+
+
 def read_status(checkout: Checkout, paths: Sequence[str] = ()) -> dict[str, PathStatus]:
     """Every path that differs somewhere, or those at and below `paths`."""
+    return survey(checkout, paths).statuses
+
+
+def survey(checkout: Checkout, paths: Sequence[str] = ()) -> Survey:
     options = ("--porcelain=v2", "-z", "--untracked-files=all", "--no-renames", "--no-ahead-behind")
+    head = None
     found: dict[str, PathStatus] = {}
-    for record in fields(checkout.read("status", *options, "--", *paths)):
-        if record[0] in "1u":
+    for record in fields(checkout.read("status", "--branch", *options, "--", *paths)):
+        if record.startswith("# branch.oid ") and not record.endswith("(initial)"):
+            head = record.split()[-1]
+        elif record[0] in "1u":
             status = _tracked(record) if record[0] == "1" else _unmerged(record)
             found[status.path] = status
         elif record[0] == "?":
             path = record[2:].removesuffix("/")
             # After `git rm --cached`, a path is listed twice.
             found[path] = PathStatus(path, found[path].head if path in found else None)
-    return found
+    return Survey(head, found)
 
 
 def version(mode: str, object_id: str) -> Version | None:
