@@ -1,11 +1,10 @@
 """What wipdeck adds to a harness for one launch."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 
 from flows.agent_tools import mcp_command, tools
-from flows.members import project_of
 from flows.prompts import render_prompt
+from flows.reminder import own_task
 from flows.slash import injected_commands
 from flows.team.equipment import equip
 from flows.team.roles import role_named
@@ -14,7 +13,6 @@ from harness.adapter import Adapter, Injection
 from harness.guard.launch import guard_command
 from harness.host.address import AWAIT_SNAPSHOT
 from harness.process import python_module
-from state.errors import WipdeckError
 from state.plans.context import project_context
 from state.types.markdown import paragraphs
 from state.types.project import Project
@@ -48,28 +46,8 @@ def briefing(project: Project, member: Member, adapter: Adapter, env: Mapping[st
     role = [own.prompt if own else "", equip(project, own, adapter, env, in_pane=True)[1]]
     if member.kind == "subtask" and adapter.takes_instructions:
         role.append(render_prompt(project, "subtask", name=member.name))
-    work = [project_context(project, quirks=False)] if member.kind == "orchestrator" else []
-    work += _task(project, member)
+    context = project_context(project, quirks=False) if member.kind == "orchestrator" else ""
+    work = paragraphs(context, own_task(project, member))
     return instructions(
-        project, adapter, member.directory, role=_joined(role), task=_joined(work), env=env
+        project, adapter, member.directory, role=paragraphs(*role), task=work, env=env
     )
-
-
-def reminder(member: Member) -> str:
-    """What a session is told again after a compaction."""
-    project = project_of(member)
-    brief = [render_prompt(project, "reminder", brief=member.brief)] if member.brief else []
-    return _joined([*brief, *_task(project, member)])
-
-
-def _task(project: Project, member: Member) -> list[str]:
-    if member.task:
-        from flows.tasks.briefing import task_context
-
-        with suppress(WipdeckError):  # a task that is gone or broken must not keep its pane down
-            return [task_context(project, member.task, files=False)]
-    return []
-
-
-def _joined(parts: list[str]) -> str:
-    return paragraphs(*parts)
