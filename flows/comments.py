@@ -2,8 +2,11 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from flows.delivery import record
 from flows.hosting import announcing
@@ -15,6 +18,7 @@ from state.errors import Refused, WipdeckError
 from state.git.checkout import Checkout, GitError
 from state.git.facts import checkout_at
 from state.git.merging import edits, follow, is_text, lines_of
+from state.git.patches import Differ
 from state.git.snapshots import current_versions, read_working
 from state.records import Table, transaction
 from state.types.diff import Change, Comment, FileDiff, Part, PlacedComment, Review, Version
@@ -103,12 +107,15 @@ def delete_comments(project: Project, comments: Iterable[Comment]) -> None:
 
 
 def place_comments(
-    checkout: Checkout, comments: Iterable[Comment], files: Iterable[FileDiff]
+    checkout: Checkout, comments: Iterable[Comment], files: Sequence[FileDiff]
 ) -> dict[str, tuple[PlacedComment, ...]]:
+    own = [each for each in comments if each.checkout == str(checkout.path)]
+    shown = {path for file in files for path in (file.path, file.old_path)}
+    astray = (each for each in own if each.path not in shown)
+    moved = _new_paths(checkout, astray, (file.change for file in files))
     by_path = defaultdict(list)
-    for comment in comments:
-        if comment.checkout == str(checkout.path):
-            by_path[comment.path].append(comment)
+    for comment in own:
+        by_path[moved.get(comment.path, comment.path)].append(comment)
     return {
         file.path: tuple(
             _place(checkout, each, file.change.old if each.on_removed else file.change.new)
@@ -117,6 +124,25 @@ def place_comments(
         for file in files
         if (found := by_path.get(file.path, []) + by_path.get(file.old_path or "", []))
     }
+
+
+def _new_paths(
+    checkout: Checkout, comments: Iterable[Comment], changes: Iterable[Change]
+) -> dict[str, str]:
+    """For commented files that are gone, by their old paths, those that they have become."""
+    gone = {c.path: c.version for c in comments if not os.path.lexists(checkout.path / c.path)}
+    if not gone:
+        return {}
+    lone = [Change(path, version, None) for path, version in gone.items() if version]
+    return _renames(checkout, frozenset(lone + [each for each in changes if not each.old]))
+
+
+@lru_cache(maxsize=4)
+def _renames(checkout: Checkout, changes: frozenset[Change]) -> dict[str, str]:
+    try:
+        return {old: new for new, old in Differ(checkout).find_renames(changes).items()}
+    except GitError:  # a version that git has since thrown away
+        return {}
 
 
 def _place(checkout: Checkout, comment: Comment, version: Version | None) -> PlacedComment:
@@ -169,11 +195,23 @@ def comment_passages(checkout: Checkout, comments: Sequence[Comment]) -> list[st
 def _addressed(
     checkout: Checkout, comments: Sequence[Comment]
 ) -> Iterable[tuple[Comment, str | None, str]]:
-    _, files = current_versions(checkout, {each.path for each in comments})
     attribution = Attribution(checkout, lambda: read_working(checkout))
+    moved = _new_paths(checkout, comments, _present_files(checkout, attribution))
+    _, files = current_versions(checkout, {moved.get(each.path, each.path) for each in comments})
     for comment in sorted(comments, key=lambda each: (each.path, each.first)):
         writer = comment.pane or _writer(checkout, attribution, comment)
-        yield comment, writer, _passage(_place(checkout, comment, files[comment.path]))
+        path = moved.get(comment.path, comment.path)
+        placed = _place(checkout, replace(comment, raw_path=os.fsencode(path)), files[path])
+        yield comment, writer, _passage(placed)
+
+
+def _present_files(checkout: Checkout, attribution: Attribution) -> Iterator[Change]:
+    """The changes of the turns, which may be committed by now, and the uncommitted ones."""
+    working = read_working(checkout)
+    turns = [each for each in attribution.turns if each.checkout == str(checkout.path)]
+    for change in (*attribution.combined(turns), *working.since(working.head)):
+        if os.path.lexists(checkout.path / change.path):
+            yield change
 
 
 def _writer(checkout: Checkout, attribution: Attribution, comment: Comment) -> str | None:

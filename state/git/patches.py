@@ -37,7 +37,7 @@ class Differ:
     ) -> list[FileDiff]:
         """In the order of a file tree. `contexts` gives some paths more unchanged lines."""
         by_path = {each.path: each for each in changes}
-        renames = self._find_renames(by_path.values())
+        renames = self.find_renames(by_path.values())
         for path, old_path in renames.items():
             gone, come = by_path.pop(old_path), by_path[path]
             by_path[path] = replace(come, old=gone.old, shared=come.shared or gone.shared)
@@ -54,7 +54,7 @@ class Differ:
         files = (known[key] for key in wanted)
         return [replace(f, old_path=renames[f.path]) if f.path in renames else f for f in files]
 
-    def _find_renames(self, changes: Iterable[Change]) -> dict[str, str]:
+    def find_renames(self, changes: Iterable[Change]) -> dict[str, str]:
         """Old paths by new."""
         lone = frozenset(
             each for each in changes if not ((each.old and each.new) or each.conflicted)

@@ -82,3 +82,19 @@ def test_a_finding_has_an_author_and_a_severity(sandbox):
             add_finding(checkout, path, range(1), "Text", author="sol")
     send_comments(checkout.project)
     assert "f:2 (from sol, nit)\n```diff\n line 2\n```\nOff by one" in letters(ann)[0]
+
+
+@pytest.mark.parametrize("committed", [False, True])
+def test_a_comment_is_shown_and_sent_under_its_files_new_name(sandbox, committed):
+    sandbox.commit({"f": numbered()} if committed else {})
+    ann = Agent("ann")
+    with ann.turn():
+        sandbox.write("f", numbered(l10="ten"))
+    review = read()
+    add_comment(review, part(review, "f", "+ten"), "Why?")
+    with ann.turn():
+        (sandbox.project / "f").unlink()
+        sandbox.write("g", "top\n" + numbered(l10="ten"))
+    assert places("g") == [(range(10, 11), False)]
+    send_comments(find_project())
+    assert letters(ann)[0].endswith("1. g:11\n```diff\n+ten\n```\nWhy?")
