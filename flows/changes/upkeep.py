@@ -93,7 +93,7 @@ def _forget(checkout: Checkout, turns: list[Turn]) -> None:
 def _wanted(checkout: Checkout) -> Iterator[str]:
     key = checkout.project.key
     for turn in TURNS.all(key):
-        yield from (moment.tree for moment in turn.moments if moment.tree)
+        yield from (moment.tree for moment in turn.cuts if moment.tree)
         yield from (turn.outcome.old, turn.outcome.new) if turn.outcome else ()
     yield from (look.tree for look in LOOKS.all(key))
     yield from (comment.version.id for comment in COMMENTS.all(key) if comment.version)

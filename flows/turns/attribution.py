@@ -42,7 +42,7 @@ class Attribution:
             kept = tree_changes(self._checkout, turn.outcome.old, turn.outcome.new)
             return [replace(each, shared=each.path in shared) for each in kept]
         company = [each for each in self.turns if each.overlaps(turn)]
-        if company == [turn] and not turn.approximate:
+        if company == [turn] and not (turn.approximate or turn.pauses):
             return self._between(turn.start, turn.end)
         changes = self._compose(self._steps(turn, company))
         if turn.until < time.time() - SETTLED_SECONDS:
@@ -59,14 +59,19 @@ class Attribution:
         return work_only(tree_changes(self._checkout, start.tree, end.tree))
 
     def _steps(self, turn: Turn, company: Sequence[Turn]) -> Iterable[Change]:
-        moments = {m for each in company for m in each.moments if turn.since <= m.at <= turn.until}
+        moments = {m for each in company for m in each.cuts if turn.since <= m.at <= turn.until}
         cuts: list[Moment | None] = [*sorted(moments, key=lambda each: each.at)]
         for start, end in pairwise(cuts if turn.end else [*cuts, None]):
             assert start
             present = [each for each in company if each.since <= start.at < each.until]
             running = [each for each in present if each.start.at <= start.at]
+            pauses = (each for each in turn.pauses if each.start.at <= start.at < each.end.at)
+            users = {path for each in pauses for path in fields(each.paths)}
             for change in self._between(start, end):
-                if running == present == [turn]:
+                if change.path in users:
+                    if part := self._part(turn, change, present, ()):
+                        yield part
+                elif running == present == [turn]:
                     yield change
                 elif part := self._part(turn, change, present, running):
                     yield part
@@ -84,7 +89,7 @@ class Attribution:
             return "other" if turn not in owners else "own" if len(owners) == 1 else "shared"
 
         checkout, old, new = self._checkout, change.old, change.new
-        by_line = claims and new and is_text(checkout, *filter(None, (old, new)))
+        by_line = claims and is_text(checkout, *filter(None, (old, new)))
         hunks = edits(checkout, old, new) if by_line else ()
         verdicts = [
             verdict(each for each, claim in claims.items() if claim.covers(removed, added))

@@ -21,14 +21,13 @@ class Claim:
 
     lines: set[tuple[str, str]] = field(default_factory=set)
     whole: bool = False  # an edit's record has no lines, so it may have changed any
+    anew: bool = False  # a record of a file that was written anew does not say what it replaced
 
     def covers(self, removed: Sequence[bytes], added: Sequence[bytes]) -> bool:
-        """A record of a file that was written anew does not say what it replaced."""
-        for sign, lines in (("+", added), ("-", removed)):
-            texts = {(sign, line.decode(errors="replace").strip()) for line in lines}
-            if telling := texts - {(sign, "")}:
-                return self.whole or telling <= self.lines
-        return self.whole or ("+" if added else "-", "") in self.lines
+        sides = (("+", added), ("-", () if self.anew and added else removed))
+        texts = {(sign, e.decode(errors="replace").strip()) for sign, side in sides for e in side}
+        telling = {each for each in texts if each[1]} or {("+" if added else "-", "")}
+        return self.whole or telling <= self.lines
 
 
 def claims_of(turn: Turn) -> dict[str, Claim]:
@@ -43,6 +42,7 @@ def claims_of(turn: Turn) -> dict[str, Claim]:
             claim = claims.setdefault(path, Claim())
             own = [file for file in files if f"/{edited}".endswith(f"/{file.path.lstrip('/')}")]
             claim.whole |= not own
+            claim.anew |= any(file.hunks.startswith(b"@@ -0,0 ") for file in own)
             claim.lines |= {(line.sign, line.text.strip()) for file in own for line in file.lines()}
     return claims
 

@@ -23,6 +23,14 @@ class Outcome(Struct, frozen=True):
     shared: bytes  # paths, each ended by NUL
 
 
+class Pause(Struct, frozen=True):
+    """A time in which the user had wipdeck change these files."""
+
+    start: Moment
+    end: Moment
+    paths: bytes  # each ended by NUL
+
+
 class Turn(Struct, frozen=True, kw_only=True):
     project: str
     pane: str
@@ -35,6 +43,7 @@ class Turn(Struct, frozen=True, kw_only=True):
     sessions: tuple[str, ...] = ()
     task: str | None = None
     outcome: Outcome | None = None
+    pauses: tuple[Pause, ...] = ()
 
     @property
     def key(self) -> str:
@@ -55,6 +64,10 @@ class Turn(Struct, frozen=True, kw_only=True):
     @property
     def moments(self) -> list[Moment]:
         return [each for each in (self.earlier, self.start, self.end) if each]
+
+    @property
+    def cuts(self) -> list[Moment]:
+        return [*self.moments, *(m for each in self.pauses for m in (each.start, each.end))]
 
     def overlaps(self, other: "Turn") -> bool:
         at_once = self.since < other.until and other.since < self.until

@@ -5,6 +5,7 @@ from typing import Literal
 
 from flows.delivery import enqueue
 from flows.prompts import render_prompt
+from flows.turns.pauses import by_the_user
 from flows.worktrees.records import Worktree, occupants
 from flows.worktrees.removing import require_committed
 from state.errors import Refused
@@ -43,19 +44,22 @@ def bring_back(worktree: Worktree, verb: Verb, *, may_prompt: bool = False) -> s
             raise Refused(f"a merge or rebase is under way in {checkout.path}; finish it first")
     if not (commits := list_commits(target, worktree.reference, "^HEAD")):
         raise Refused(f"{worktree.base} has every commit of {worktree.branch} already")
-    _spare_ignored(target, worktree)
-    if verb == "merge":
-        _attempt(target, worktree, verb, may_prompt, "--no-edit", worktree.branch)
-    else:
-        _rebase(own, target, worktree, may_prompt)
+    tip = target.resolve(worktree.reference)
+    brought = {each.path for each in tree_changes(target, merge_base(target, worktree.branch), tip)}
+    _spare_ignored(target, worktree, tip, brought)
+    with by_the_user(target, brought):
+        if verb == "merge":
+            _attempt(target, worktree, verb, may_prompt, "--no-edit", worktree.branch)
+        else:
+            _rebase(own, target, worktree, may_prompt)
     count = counted(len(commits), "commit")
     return f"{verb}d {count} of {worktree.branch} into {worktree.base}"
 
 
-def _spare_ignored(target: Checkout, worktree: Worktree) -> None:
+def _spare_ignored(
+    target: Checkout, worktree: Worktree, tip: str | None, brought: set[str]
+) -> None:
     """Git replaces an ignored file unasked, and it may exist nowhere else."""
-    tip = target.resolve(worktree.reference)
-    brought = {each.path for each in tree_changes(target, merge_base(target, worktree.branch), tip)}
     changes = tree_changes(target, target.resolve("HEAD"), tip)
     leaving = {each.path for each in changes if not each.new}
     for path in (each.path for each in changes if not each.old and each.path in brought):
