@@ -2,17 +2,21 @@
 
 import os
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from typing import NamedTuple
 
 from msgspec import Struct
 
-from flows.changes.parts import Stale, check_unchanged, deltas, meaningful, paths_of
+from flows.changes.parts import Stale, applied, check_unchanged, deltas, meaningful, paths_of
+from flows.changes.staging import write_index
+from flows.turns.pauses import by_the_user
 from state.errors import Refused
 from state.files import locked
 from state.git.checkout import Checkout
 from state.git.merging import Overlap, carry
 from state.git.patches import Differ
-from state.git.snapshots import current_versions, ignored_in
+from state.git.snapshots import current_versions, ignored_in, staged_changes
+from state.git.status import read_status
 from state.git.worktree_files import Copy, copy_of, is_blocked, restore_copy, write_version
 from state.records import Table
 from state.types.diff import SUBMODULE_MODE, Change, FileDiff, Part, Review, Version
@@ -26,6 +30,7 @@ class Plan(NamedTuple):
     changes: list[Change]  # from each file as it is, to what it will be
     preview: list[FileDiff]  # what will be lost, as the diff showed it
     left: dict[str, str]  # the paths that are left alone, and why
+    unstages: bool  # the scope shows staged lines too, which the next commit would bring back
 
 
 class Lost(Struct, frozen=True):
@@ -73,7 +78,9 @@ def plan_discard(review: Review, parts: Iterable[Part]) -> Plan:
     if not changes:
         raise Refused(f"nothing to discard: {reasons(left) or 'it is gone already'}")
     lost = [Change(each.path, each.new, each.old) for each in changes]
-    return Plan(checkout, changes, Differ(checkout).diffs(lost), left)
+    return Plan(
+        checkout, changes, Differ(checkout).diffs(lost), left, review.scope.kind != "unstaged"
+    )
 
 
 def reasons(left: Mapping[str, str], most: int = 4) -> str:
@@ -85,8 +92,9 @@ def _undoing(
 ) -> list[Change]:
     check_unchanged(checkout, review, part, files[part.file.path])
     return [
-        Change(each.path, files[each.path], carry(checkout, each.old, each.new, files[each.path]))
+        Change(each.path, now, applied(checkout, part, each, now, backwards=True))
         for each in deltas(checkout, part, backwards=True)
+        for now in [files[each.path]]
     ]
 
 
@@ -116,10 +124,24 @@ def discard(plan: Plan) -> None:
         )
         record = Discard(os.urandom(6).hex(), str(checkout.path), lost)
         DISCARDS.put(key, record.id, record)
-        for each in sorted(plan.changes, key=lambda each: each.new is not None):
-            write_version(checkout, each.path, each.old, each.new)
+        if plan.unstages:
+            _unstage(checkout, plan.changes)
+        with by_the_user(checkout, files):
+            for each in sorted(plan.changes, key=lambda each: each.new is not None):
+                write_version(checkout, each.path, each.old, each.new)
     for old in DISCARDS.all(key)[:-KEPT_DISCARDS]:
         DISCARDS.delete(key, old.id)
+
+
+def _unstage(checkout: Checkout, changes: Iterable[Change]) -> None:
+    """Other text that is staged at those lines was not shown, and stays."""
+    staged = {each.path: each.new for each in staged_changes(read_status(checkout))}
+    wanted = {}
+    for each in changes:
+        if each.path in staged:
+            with suppress(Overlap):
+                wanted[each.path] = carry(checkout, each.old, each.new, staged[each.path])
+    write_index(checkout, wanted, dict.fromkeys(wanted))
 
 
 def undo_discard(checkout: Checkout) -> int:
@@ -133,11 +155,12 @@ def undo_discard(checkout: Checkout) -> int:
         _, files = current_versions(checkout, lost.keys())
         leaving = {path for path, each in lost.items() if not each.before}
         wanted = {path: _restored(checkout, lost[path], files[path], leaving) for path in lost}
-        for path in sorted(lost, key=lambda path: path not in leaving):
-            if wanted[path] == lost[path].before:
-                restore_copy(checkout, path, lost[path].copy)
-            else:
-                write_version(checkout, path, files[path], wanted[path])
+        with by_the_user(checkout, lost):
+            for path in sorted(lost, key=lambda path: path not in leaving):
+                if wanted[path] == lost[path].before:
+                    restore_copy(checkout, path, lost[path].copy)
+                else:
+                    write_version(checkout, path, files[path], wanted[path])
         DISCARDS.delete(key, records[-1].id)
     return len(lost)
 

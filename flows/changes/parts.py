@@ -1,12 +1,13 @@
 """From the lines that the user chose to the change that they stand for."""
 
-from collections.abc import Iterable
-from itertools import groupby
+from collections.abc import Iterable, Sequence
+from itertools import count, groupby
 
 from state.errors import Refused
 from state.git.checkout import Checkout
-from state.git.merging import Overlap, edits, is_text, touches, with_picked
-from state.types.diff import Change, DiffLine, Part, Review, Version
+from state.git.merging import Overlap, carry, edits, is_text, lines_of, touches, with_picked
+from state.git.patches import Differ
+from state.types.diff import Change, DiffLine, Hunk, Part, Picked, Review, Version
 
 
 class Stale(Refused):
@@ -38,6 +39,55 @@ def deltas(checkout: Checkout, part: Part, *, backwards: bool) -> list[Change]:
     if file.old_path:
         steps = [Change(file.old_path, old, None), Change(file.path, None, new)]
     return [Change(each.path, each.new, each.old) for each in steps] if backwards else steps
+
+
+def applied(
+    checkout: Checkout, part: Part, delta: Change, onto: Version | None, *, backwards: bool
+) -> Version | None:
+    """`onto`, with one of the part's deltas made in it.
+
+    A turn or a branch goes on showing lines that were staged or discarded. Beside those, the
+    part's lines are picked again from what is left to do, which alone tells their order.
+    """
+    old, new = part.file.change.old, part.file.change.new
+    old, new = (new, old) if backwards else (old, new)
+    if (
+        onto in (old, delta.new)
+        or not (delta.new and is_text(checkout, old or new, new, onto))
+        or not _meet(done := edits(checkout, old, onto), edits(checkout, old, new))
+    ):
+        return carry(checkout, delta.old, delta.new, onto)
+    picked = Part(part.file, part.lines or tuple(part.file.lines())).picked or Picked()
+    picked = Picked(picked.new, picked.old) if backwards else picked
+    dropped, other = {n for h in done for n in h.old}, {n for h in done for n in h.new}
+    kept = (n for n in range(len(lines_of(checkout, old))) if n not in dropped)
+    places = zip(kept, (n for n in count() if n not in other), strict=False)
+    gone = {place for number, place in places if number in picked.old}
+    [rest] = Differ(checkout).diffs([Change(delta.path, onto, new)])
+    replaced, wholly = set[int](), True
+    for _, group in groupby(rest.lines(), lambda line: line.sign in "+-"):
+        run = list(group)
+        chosen = {line.new in picked.new for line in run if line.sign == "+"}
+        if True in chosen and (undrawn := other & {e.old for e in run if e.sign == "-"}):
+            replaced, wholly = replaced | undrawn, wholly and all(chosen)
+    if replaced:  # text that was not drawn gives way only in the index, and only if it must
+        try:
+            return carry(checkout, delta.old, delta.new, onto)
+        except Overlap:
+            if backwards or not wholly:
+                raise
+    picked = Picked(frozenset(gone | replaced), picked.new)
+    made = with_picked(checkout, rest, picked, backwards=False)
+    is_new_mode = old and old.mode != delta.new.mode
+    return Version(delta.new.mode, made.id) if made and is_new_mode else made
+
+
+def _meet(ours: Sequence[Hunk], theirs: Sequence[Hunk]) -> bool:
+    one, other = (
+        {n for hunk in side for n in range(hunk.old.start, hunk.old.stop + 1)}
+        for side in (ours, theirs)
+    )
+    return not one.isdisjoint(other)
 
 
 def check_unchanged(checkout: Checkout, review: Review, part: Part, now: Version | None) -> None:

@@ -2,14 +2,15 @@
 
 from collections.abc import Iterable, Mapping
 
-from flows.changes.parts import Stale, check_unchanged, deltas, meaningful, paths_of
+from flows.changes.parts import Stale, applied, check_unchanged, deltas, meaningful, paths_of
 from state.errors import Refused
 from state.files import locked
 from state.git.checkout import Checkout, joined
 from state.git.merging import Overlap, carry
 from state.git.objects import index_info, is_stored, read_blob
-from state.git.snapshots import current_versions, is_stand_in
-from state.types.diff import Part, Review, Version
+from state.git.snapshots import current_versions, is_stand_in, staged_changes
+from state.git.status import read_status
+from state.types.diff import Change, Part, Review, Version
 
 
 def stage(review: Review, parts: Iterable[Part]) -> None:
@@ -26,6 +27,8 @@ def _move(review: Review, parts: list[Part], *, backwards: bool) -> None:
     checkout = Checkout.at(review.checkout)
     with locked(checkout.path / "index"):
         index, files = current_versions(checkout, paths_of(parts))
+        earlier = review.start and staged_changes(read_status(checkout))
+        heads = index | {each.path: each.old for each in earlier or ()}
         wanted: dict[str, Version | None] = {}
         for part in parts:
             _check_conflict(part)
@@ -36,7 +39,12 @@ def _move(review: Review, parts: list[Part], *, backwards: bool) -> None:
                 raise Stale(path) from None
             for delta in deltas(checkout, part, backwards=backwards):
                 try:
-                    made = carry(checkout, delta.old, delta.new, index[delta.path])
+                    if backwards:
+                        made = carry(checkout, delta.old, delta.new, index[delta.path])
+                    elif delta.new == files[delta.path] and _is_all(review, delta, heads):
+                        made = delta.new
+                    else:
+                        made = applied(checkout, part, delta, index[delta.path], backwards=False)
                 except Overlap:
                     raise Refused(
                         f"the index has other text at those lines of {path}; "
@@ -47,6 +55,11 @@ def _move(review: Review, parts: list[Part], *, backwards: bool) -> None:
         if not wanted:
             raise Refused(f"that is {'unstaged' if backwards else 'staged'} already")
         write_index(checkout, wanted, files)
+
+
+def _is_all(review: Review, delta: Change, heads: Mapping[str, Version | None]) -> bool:
+    """Whether it holds all that is uncommitted in its file, and so replaces what is staged."""
+    return delta.old == heads[delta.path] if review.start else review.scope.kind != "unseen"
 
 
 def _check_conflict(part: Part) -> None:

@@ -10,7 +10,7 @@ from flows.changes.staging import stage, unstage
 from state.errors import Refused
 from state.git.checkout import Checkout
 from state.types.diff import Part
-from tests.review.support import changed_lines, numbered, part, read, staged, whole
+from tests.review.support import Agent, changed_lines, numbered, part, read, staged, whole
 
 # Each line is kept, removed or added, and is chosen or not.
 SCRIPTS = st.lists(st.tuples(st.sampled_from("  -+"), st.booleans()), min_size=1, max_size=24)
@@ -142,3 +142,106 @@ def test_the_users_git_never_meets_our_lock(sandbox):
         reader.join()
     assert reads
     assert sandbox.git("rev-list", "--count", "HEAD") == "201\n"
+
+
+@settings(max_examples=10)
+@given(SCRIPTS, st.randoms())
+def test_lines_stage_one_after_another_from_a_scope_that_still_shows_them(sandbox, script, random):
+    def text(signs):
+        return "".join(f"line {at}\n" for at, (sign, _) in enumerate(script[:8]) if sign in signs)
+
+    sandbox.commit({"f": text(" -")})
+    sandbox.write("f", text(" +"))
+    review, expected = read("uncommitted"), set(text(" -").splitlines())
+    changed = [line for file in review.files for line in file.lines() if line.sign in "+-"]
+    for line in random.sample(changed, len(changed)):
+        stage(review, [Part(review.files[0], (line,))])
+        expected ^= {line.text}
+        assert sorted(staged(sandbox, "f").decode().splitlines()) == sorted(expected)
+    assert staged(sandbox, "f").decode() == text(" +")
+
+
+def test_a_second_round_is_staged_over_the_first(sandbox):
+    sandbox.commit({"f": numbered()})
+    ann = Agent("ann")
+    sandbox.write("f", numbered(l9="mine"))
+    for old, new in (("line 2", "first"), ("first", "second")):
+        with ann.turn():
+            ann.edit("f", old, new)
+            sandbox.write("new", f"same\n{new}\n")
+        review = ann.review()
+        stage(review, whole(review))
+    assert staged(sandbox, "f").decode() == numbered(l2="second")
+    assert staged(sandbox, "new") == b"same\nsecond\n"
+    with pytest.raises(Refused, match="staged already"):
+        stage(review, whole(review))
+
+
+def test_a_hunk_is_staged_over_what_the_branch_has_committed(sandbox):
+    sandbox.commit({"f": numbered()})
+    sandbox.git("checkout", "-qb", "work")
+    sandbox.commit({"f": numbered(l2="first", l25="first")})
+    sandbox.write("f", numbered(l2="second", l25="other"))
+    review = read("branch")
+    stage(review, [part(review, "f", "-line 2", "+second")])
+    assert staged(sandbox, "f").decode() == numbered(l2="second", l25="first")
+
+
+def test_a_whole_file_is_staged_as_it_was_drawn(sandbox):
+    sandbox.commit({"f": numbered(), "image": b"\0a"})
+    sandbox.write("f", numbered(l2="taken back"))
+    sandbox.write("image", b"\0b")
+    sandbox.git("add", ".")
+    sandbox.write("f", numbered(l25="far"))
+    sandbox.write("image", b"\0c")
+    review = read("uncommitted")
+    stage(review, whole(review))
+    assert sandbox.git("diff") == ""
+
+
+def test_a_turn_does_not_stage_the_users_untracked_file(sandbox):
+    sandbox.commit({})
+    sandbox.write("f", numbered())
+    with (ann := Agent("ann")).turn():
+        ann.edit("f", "line 2", "two")
+    review = ann.review()
+    with pytest.raises(Refused, match="other text"):
+        stage(review, whole(review))
+
+
+def test_what_is_discarded_is_not_left_staged_for_the_next_commit(sandbox):
+    sandbox.commit({"f": numbered()})
+    sandbox.write("f", numbered(l9="mine"))
+    with (ann := Agent("ann")).turn():
+        ann.edit("f", "line 2", "two")
+        ann.edit("new", "", "hers")
+        sandbox.git("add", ".")
+        ann.edit("f", "line 20", "twenty")
+    review = ann.review(1)
+    discard(plan_discard(review, whole(review)))
+    assert changed_lines(read("staged")) == {"f": ["-line 9", "+mine"]}
+    assert read().files == ()
+    undo_discard(Checkout.at(sandbox.project))
+    assert changed_lines(read()) == changed_lines(review)
+
+
+def test_what_another_has_staged_right_beside_stays(sandbox):
+    sandbox.commit({"f": numbered()})
+    with (ann := Agent("ann")).turn():
+        ann.edit("f", "line 2", "ann")
+    sandbox.write("f", numbered(l3="mine\nline 3"))
+    sandbox.git("add", "f")
+    sandbox.write("f", numbered(l2="ann", l3="mine\nline 3"))
+    review = ann.review()
+    stage(review, whole(review))
+    assert sandbox.git("diff") == ""
+
+
+def test_lines_of_a_turn_are_discarded_one_after_another_in_their_order(sandbox):
+    sandbox.commit({"f": "a\nb\nc\n"})
+    with (ann := Agent("ann")).turn():
+        file = sandbox.write("f", "new\n")
+    review = ann.review(1)
+    for texts in (["-a", "+new"], ["-c"], ["-b"]):
+        discard(plan_discard(review, [part(review, "f", *texts)]))
+    assert file.read_text() == "a\nb\nc\n"

@@ -1,21 +1,25 @@
 """Who changed what."""
 
 import time
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from flows.changes.discarding import discard, plan_discard
+from flows.changes.discarding import discard, plan_discard, undo_discard
 from flows.changes.scopes import changed_files
 from flows.changes.staging import stage
 from flows.changes.upkeep import tidy
 from flows.comments import add_comment
 from flows.turns import close_turn, open_turn
 from flows.turns.records import TURNS
+from flows.worktrees import create_worktree
+from flows.worktrees.merging import bring_back
 from state.errors import Refused
 from state.git.checkout import Checkout
 from state.git.objects import is_stored
+from state.project import find_project
 from tests.review.support import Agent, changed_lines, numbered, part, read, staged, whole
 from tests.support.repository import files_and_times
 
@@ -179,3 +183,49 @@ def test_old_snapshots_go_and_what_is_still_needed_stays(sandbox, pair):
     assert "no longer kept" in ann.review().note
     sandbox.write("f", "top\n" + numbered(l2="ann"))
     assert read().comments["f"][0][1:] == (range(2, 3), False)
+
+
+def test_a_removal_beside_a_recorded_edit_is_not_taken_for_part_of_it(sandbox, pair):
+    ann, bob = pair
+    with ann.turn(), bob.turn():
+        ann.edit("f", "line 2", "ann")
+        sandbox.write("f", numbered(l2="ann").replace("line 3\n", ""))
+        ann.edit("g", "line 2", "ann")
+        (sandbox.project / "g").unlink()
+    assert shared(ann.review()) == shared(bob.review()) == ["f", "g"]
+
+
+def test_a_file_written_anew_is_its_writers(sandbox, pair):
+    ann, bob = pair
+    with ann.turn(), bob.turn():
+        (sandbox.project / "f").unlink()
+        ann.edit("f", "", "all new")
+    assert (shared(ann.review()), bob.review().files) == ([], ())
+
+
+def test_a_discard_and_its_undo_are_not_the_work_of_a_running_turn(sandbox, pair):
+    ann, bob = pair
+    with ann.turn():
+        ann.edit("f", "line 2", "ann")
+    with bob.turn():
+        sandbox.write("f", numbered(l2="ann", l20="bob"))
+        review = ann.review(1)
+        discard(plan_discard(review, whole(review)))
+    with bob.turn():
+        undo_discard(Checkout.at(sandbox.project))
+        sandbox.write("made", "bob\n")
+    tidy(Checkout.at(sandbox.project), 0)
+    assert changed_lines(bob.review(1)) == {"f": ["-line 20", "+bob"]}
+    assert changed_lines(bob.review(2)) == {"made": ["+bob"]}
+
+
+@pytest.mark.parametrize("verb", ["merge", "rebase"])
+def test_a_branch_brought_back_is_not_the_work_of_a_running_turn(sandbox, pair, verb):
+    worktree = create_worktree(find_project(), "other")
+    Path(worktree.path, "f").write_text("merged\n")
+    sandbox.git("commit", "-qam", "Other", cwd=worktree.path)
+    with pair[0].turn():
+        sandbox.write("before", "ann\n")
+        bring_back(worktree, verb)
+        sandbox.write("after", "ann\n")
+    assert list(changed_lines(pair[0].review())) == ["after", "before"]
