@@ -5,6 +5,7 @@ import shutil
 import threading
 import time
 from collections import deque
+from contextlib import suppress
 from itertools import count
 from pathlib import Path
 from typing import Annotated
@@ -18,7 +19,7 @@ from flows.worktrees.records import WORKTREES, Worktree
 from state.config import load
 from state.errors import Refused, WipdeckError
 from state.files import locked, path_key
-from state.git.checkout import Checkout, fields, joined
+from state.git.checkout import Checkout, GitError, fields, joined
 from state.git.facts import current_branch
 from state.paths import data_dir
 from state.types.project import Project
@@ -49,7 +50,11 @@ def create_worktree(project: Project, name: str, start: str = "", base: str = ""
         raise WipdeckError("a worktree needs a commit to start from; make one first")
     with locked(project.root / "worktrees"):
         path, branch = _free_place(checkout, settings, name)
-        checkout.change("worktree", "add", "--quiet", "-b", branch, "--", str(path), head)
+        try:
+            checkout.change("worktree", "add", "--quiet", "-b", branch, "--", str(path), head)
+        except GitError:  # git leaves the branch, and after a failed hook the worktree too
+            _take_back(checkout, path, branch)
+            raise
         base = base or current_branch(checkout) or head
         worktree = Worktree(
             project=project.key,
@@ -65,11 +70,16 @@ def create_worktree(project: Project, name: str, start: str = "", base: str = ""
         if settings.setup.strip():
             _set_up(path, settings)
     except BaseException:
-        checkout.change("worktree", "remove", "--force", "--", str(path))
-        checkout.change("branch", "--delete", "--force", "--", branch)
+        _take_back(checkout, path, branch)
         WORKTREES.delete(project.key, worktree.path)
         raise
     return WORKTREES.put(project.key, worktree.path, replace(worktree, ready_at=time.time()))
+
+
+def _take_back(checkout: Checkout, path: Path, branch: str) -> None:
+    for words in (("worktree", "remove", str(path)), ("branch", "--delete", branch)):
+        with suppress(GitError):  # it was never made
+            checkout.change(*words[:2], "--force", "--", words[2])
 
 
 def _free_place(checkout: Checkout, settings: Worktrees, name: str) -> tuple[Path, str]:

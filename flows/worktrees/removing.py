@@ -8,7 +8,7 @@ from pathlib import Path
 
 from flows.worktrees.records import WORKTREES, Worktree, occupants
 from state.errors import Refused
-from state.git.checkout import Checkout
+from state.git.checkout import Checkout, fields
 from state.git.facts import current_branch, ignored_paths, list_commits
 from state.git.history import merge_base
 from state.git.merging import Overlap, carry
@@ -109,7 +109,11 @@ def _rescue_ignored(worktree: Worktree) -> Path | None:
     """Git would delete ignored files unasked. Those written since the set-up are copied out."""
     root = Path(worktree.path)
     kept = data_dir() / "kept" / f"{root.name}-{time.strftime('%Y%m%d-%H%M%S')}"
-    files = (file for path in ignored_paths(Checkout.at(root)) for file in _files(root / path))
+    checkout = Checkout.at(root)
+    # With `--skip-worktree` or `--assume-unchanged`, git ignores edits to a tracked file.
+    tracked = fields(checkout.read("ls-files", "-v", "-z"))
+    paths = ignored_paths(checkout) + [each[2:] for each in tracked if each[0] != "H"]
+    files = (file for path in paths for file in _files(root / path))
     fresh = [file for file in files if file.lstat().st_ctime > worktree.ready_at]
     for file in fresh:
         copy = kept / file.relative_to(root)

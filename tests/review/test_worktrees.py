@@ -153,3 +153,19 @@ def test_bringing_back_replaces_no_ignored_file(sandbox, tree, verb):
     with pytest.raises(Refused, match=r"would replace .*\.env"):
         bring_back(tree, verb)
     assert own.read_text() == "KEY=mine\n"
+
+
+def test_a_failed_checkout_hook_leaves_nothing(sandbox, tree):
+    before = sandbox.git("worktree", "list") + sandbox.git("branch")
+    sandbox.write(".git/hooks/post-checkout", "#!/bin/sh\necho no lfs; exit 1").chmod(0o755)
+    with pytest.raises(WipdeckError, match="no lfs"):
+        create_worktree(find_project(), "other")
+    assert sandbox.git("worktree", "list") + sandbox.git("branch") == before
+
+
+@pytest.mark.parametrize("flag", ["--skip-worktree", "--assume-unchanged"])
+def test_an_edit_that_git_was_told_to_overlook_is_kept(sandbox, tree, flag):
+    sandbox.git("update-index", flag, "f", cwd=tree.path)
+    Path(tree.path, "f").write_text("local settings\n")
+    kept = remove_worktree(replace(tree, ready_at=0)).partition(" are in ")[2]
+    assert Path(kept, "f").read_text() == "local settings\n"
