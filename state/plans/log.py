@@ -7,8 +7,9 @@ from datetime import date
 from state.types.markdown import fences, headings
 from state.types.plans import Logged, ProgressEntry
 
-_TIME = r"(\d\d?)[:.h](\d\d)(?::\d\d)?(?: ?([ap])\.?m\b\.?)?"
-_ENTRY = re.compile(rf"{_TIME}\s*[-—–:|]*\s*(.*)", re.IGNORECASE)
+_TIME = r"(\d\d?)[:.h](\d\d)(?!\.?\d)(?::\d\d)?(?: ?([ap])\.?m\b\.?)?"
+_DATE = r"\d{1,4}[-./]\d\d?[-./]\d{1,4}[ T,]+"
+_ENTRY = re.compile(rf"\[?(?:{_DATE})?{_TIME}\]?\s*[-—–:|]*\s*(.*)", re.IGNORECASE)
 _SUMMARY_LINE = re.compile(rf"\s*[-*+] +{_TIME}", re.IGNORECASE)
 _BULLET = re.compile(r"^\s*(?:[-*+]|\d+[.)])\s+")
 

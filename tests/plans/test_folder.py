@@ -100,7 +100,7 @@ def test_context_gives_a_long_list_of_quirks_whole_while_there_is_room():
 @pytest.mark.parametrize(
     "form",
     [
-        "- {mark} **Level** (2026-01-01): quirk {n}\n  {filler}\n\n  ```\n- code\n```\n  end {n}.\n",
+        "- {mark} **Level** (2026): quirk {n}\n  {filler}\n\n  ```\n- code\n```\n  end {n}.\n",
         "## {mark} quirk {n}\n\n- {filler}\n\n- end {n}.\n\n",
         "{mark} quirk {n}\n{filler} end {n}.\n\n",
     ],

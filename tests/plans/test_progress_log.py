@@ -189,3 +189,10 @@ def test_slips_of_the_hand_lose_nothing_or_name_their_line(sandbox):
     assert "- Ship it" in log.read_text()
     log.write_text(log.read_text().replace("## ", "##\xa0"))  # Option still held, on a Mac
     assert sandbox.json("progress", "list")[0]["entries"][0]["title"] == "Café"
+
+
+@pytest.mark.parametrize("day", ["2026-05-06", "06.05.2026", "5/6/26"])
+def test_a_date_in_a_heading_is_no_entry_and_hides_none(day):
+    text = f"## {day}\n\n## {day} 14:05 — One\n\n## [15:10] Two\n"
+    found = [(each.time, each.title) for each in logged_entries(text)]
+    assert found == [("14:05", "One"), ("15:10", "Two")]
