@@ -5,6 +5,7 @@ import zlib
 from contextlib import suppress
 from typing import Literal
 
+from flows.attention import ALERTS
 from flows.delivery import MESSAGES, asked_again, open_messages, record
 from flows.hosting import announce, announcing
 from flows.members import MEMBERS, open_members, project_of, store_of, transcript_of
@@ -163,8 +164,19 @@ def file_delivered(member: Member, message: Message) -> str:
     project, carried = project_of(member), _carried(message)
     for handoff in pending_handoffs(project):
         if carried.get(handoff.name) == _digest(handoff):
+            _quieten_author(project, handoff)
             file_handoff(project, handoff.name)
     return f"delivered {', '.join(carried)} to {member.name}"
+
+
+def _quieten_author(project: Project, handoff: Handoff) -> None:
+    """Turns that the handoff sums up no longer call for the user. A later one still does."""
+    written = handoff.path.stat().st_mtime + 0.1  # a file's clock lags
+    with transaction():
+        for author in (each for each in open_members(project) if each.handoff == handoff.name):
+            alert = ALERTS.get(project.key, author.id)
+            if alert and alert.reason == "finished" and alert.since <= written:
+                ALERTS.update(project.key, author.id, seen=True)
 
 
 def _file_late_arrivals(project: Project) -> None:

@@ -47,6 +47,20 @@ def test_a_whole_handoff(sandbox, standin):
     assert sandbox.git("status", "--porcelain") == " M shop/report.py\n"
 
 
+def test_a_returned_subtask_stops_calling_unless_it_has_worked_since(sandbox, standin):
+    def calling():
+        return {each["name"] for each in sandbox.json("status")["alerts"]} - {"orchestrator"}
+
+    sandbox.run("orchestrator")
+    for name in ("done", "busy"):
+        standin.subtask(name, "hello")
+        path = sandbox.json("subtask", "complete", name)["handoff"]
+    os.utime(path, (1, 1))
+    wait_until(lambda: calling() == {"done", "busy"})
+    sandbox.run("subtask", "resume")
+    assert calling() == {"busy"}
+
+
 def test_each_orchestrator_gets_its_own_handoffs_and_those_that_name_none(sandbox, standin):
     sandbox.run("orchestrator")
     sandbox.run("orchestrator", "--new")
