@@ -31,7 +31,6 @@ if TYPE_CHECKING:
     from tui.app import Shell
 
 LEAST_COLUMNS_FOR_MACHINE = 100
-NEED_A_PANE = ("workspace.complete", "workspace.resume")
 
 
 class Press(Struct, frozen=True):
@@ -148,9 +147,7 @@ class HintLine(Part, Board):
             offers.sort(key=lambda offer: offer.binding.id == "view.help")
             lead = []
         lead.append(Span(" then   " if lead else " ", MUTED))
-        shown = [offer for offer in offers if offer.binding.show]
-        if not shell.workspace.seats:
-            shown = [offer for offer in shown if offer.binding.id not in NEED_A_PANE]
+        shown = [each for each in offers if each.binding.show and _is_of_use(shell, each)]
         if shell.calls:  # or a narrow line would have no room for it
             shown.sort(key=lambda offer: offer.binding.id != "workspace.next_alert")
         return [[*lead, *fitting_hints(self, shown, width - width_of(lead))]]
@@ -163,6 +160,21 @@ class HintLine(Part, Board):
         )
         offers = keymap.offers(map(command, notice.commands))
         return [*text, *lead, *fitting_hints(self, offers, width - width_of([*text, *lead]))]
+
+
+def _is_of_use(shell: "Shell", offer: Offer) -> bool:
+    """A key that would only say that there is nothing to do gets no hint."""
+    members = [seat.member for seat in shell.workspace.seats]
+    match offer.binding.id:
+        case "workspace.orchestrator":
+            return all(each.kind != "orchestrator" for each in members)
+        case "workspace.complete":
+            return any(each.harness and each.kind != "orchestrator" for each in members)
+        case "workspace.resume":
+            return bool(members and shell.status.handoffs)
+        case "workspace.next_alert":
+            return bool(shell.calls)
+    return True
 
 
 def _copy_hints(width: int) -> Row:

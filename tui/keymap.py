@@ -23,7 +23,7 @@ def _bind(keys: str, action: str, description: str, hint: bool = False) -> Bindi
 # is reached from the palette, or given one in config.
 COMMANDS: dict[str, list[Binding]] = {
     "Handoffs": [
-        _bind("o", "agents.orchestrator", "orchestrator"),
+        _bind("o", "agents.orchestrator", "orchestrator", hint=True),
         _bind("n", "agents.new_subtask", "new subtask", hint=True),
         _bind("g", "handoffs.log_progress", "log progress"),
         _bind("c", "handoffs.complete", "complete", hint=True),
@@ -77,7 +77,7 @@ COMMANDS: dict[str, list[Binding]] = {
     "Roles": [
         _bind("P", "team.preset", "switch preset"),
         _bind("V", "team.advisor", "advisor on or off"),
-        _bind("C", "team.carry_on", "carry on"),
+        _bind("C", "team.carry_on", "carry on, next model"),
     ],
     "Workspace": [
         *(
@@ -85,7 +85,7 @@ COMMANDS: dict[str, list[Binding]] = {
             for name, view in VIEWS.items()
         ),
         _bind("p", "projects.projects", "switch project"),
-        _bind(":", "app.palette", "palette"),
+        _bind(":", "app.palette", "palette", hint=True),
         _bind("?", "app.help", "keys", hint=True),
         _bind("q", "app.leave", "leave, all running"),
         _bind("", "workspace.choose_theme", "try a theme"),

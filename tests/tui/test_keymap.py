@@ -9,8 +9,9 @@ import msgspec
 import pytest
 
 from harness.host.key_names import key_names
+from state.types.workspace import Workspace
 from tests.support.snapshots import drive, make_app, press, screen_text, see, settle
-from tests.tui.scenery import busy_workspace
+from tests.tui.scenery import busy_workspace, seat
 from tui.app import Shell
 from tui.desk import Desk
 from tui.keymap import COMMANDS, Keymap
@@ -99,6 +100,25 @@ def test_changed_keys_work_and_show_in_the_hints_the_help_and_the_palette():
         assert "orchestrator ▸ !" in screen_text(app)
         await press(pilot, "question_mark")
         await see(pilot, "f3", "After ^b")
+
+    drive(app, script)
+
+
+def test_the_hints_leave_out_keys_that_have_nothing_to_do():
+    app = make_app(workspace=Workspace(seats=(seat("shell", kind="pane", harness=None),)))
+
+    async def script(pilot):
+        await see(pilot, "then   o orchestrator   n new subtask   : palette   ? keys")
+
+    drive(app, script, (80, 24))
+
+
+def test_the_palette_leads_to_what_another_view_does():
+    app = make_app(**busy_workspace())
+
+    async def script(pilot):
+        await press(pilot, "f12", "colon", *"commit")
+        assert re.search(r"Diff +\^\\ 3", screen_text(app))
 
     drive(app, script)
 

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from flows.runs import MODULES
 from state.errors import Refused
 from state.types.workspace import Alert, Message, Proposal
 from tui.actions.inbox import answer_proposal, decide_message
@@ -13,6 +14,19 @@ from tui.part import Part
 from tui.stage import LEAST_COLUMNS_FOR_TWO
 from tui.themes import load_theme, theme_names
 from tui.views import SESSIONS, VIEWS
+
+_ALSO_KNOWN_AS = {
+    "leave": "quit exit detach",
+    "close": "kill",
+    "restore": "restart",
+    "past_sessions": "resume pick-up history",
+    "proposals": "accept decline",
+    "start_flow": " ".join(MODULES),
+    "diff": "git changes review stage commit",
+    "tasks": "tickets items tracker gates",
+    "progress": "focus quirks recall learnings",
+    "guard": "permissions rules",
+}
 
 
 def _offers_here(part: Part) -> list[Offer]:
@@ -48,9 +62,10 @@ def palette(part: Part) -> None:
 
 
 def _aliases(offer: Offer) -> str:
-    """Its name in config and on the command line, and what other programs call it."""
+    """Its name in config and on the command line, and the other words that users try."""
     name = (offer.binding.id or "").rpartition(".")[2]
-    return f"{name} quit exit detach" if name == "leave" else name
+    is_command = (offer.binding.id or "").startswith("workspace.")
+    return f"{name} {_ALSO_KNOWN_AS.get(name, '')}" if is_command else name
 
 
 async def next_alert(part: Part) -> None:
