@@ -22,9 +22,9 @@ from state.types.runs import Outcome
 
 class Request(Struct, frozen=True):
     plan: Annotated[
-        str, Meta(description="An idea to work out into an epic first", extra={"lines": True})
+        str, Meta(description="An idea to work out into tickets first", extra={"lines": True})
     ] = ""
-    epic: Annotated[str, Meta(description="Or an epic's id; with neither, every ready item")] = ""
+    epic: Annotated[str, Meta(description="Or an epic's id; with neither, every ready ticket")] = ""
     auto: Annotated[bool, Meta(description="Commit whatever passes the checks, unasked")] = False
 
 
@@ -78,7 +78,8 @@ def precheck(project: Project, request: Request) -> None:
 
 
 FLOW = Flow(
-    "Have a fixer build each ready item. Runs your checks, commits, and closes the item.",
+    "Plan an idea as tickets, or take the tracker's, and build them. "
+    "For each, a model writes the change, your checks run, and you approve the commit that closes it.",
     Request,
     loop,
     precheck,

@@ -95,4 +95,4 @@ def publish(run: Run, tracker: Tracker, plan: Plan) -> list[Item]:
             run.say(f"  {item.id}  {item.title}")
         return made
 
-    return run.step("publish", f"Write the tickets to {tracker.label}", create, list[Item])
+    return run.step("publish", f"Publish to {tracker.label}", create, list[Item])

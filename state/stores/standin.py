@@ -25,6 +25,7 @@ class StandInStore(Store):
         entries = tuple(msgspec.json.decode(line, type=Entry) for line in lines)
         session = msgspec.structs.replace(
             msgspec.json.decode(header, type=Session),
+            created_at=min((entry.at for entry in entries), default=0.0),
             updated_at=max((entry.at for entry in entries), default=0.0),
         )
         return Transcript(session, entries)
