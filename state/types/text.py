@@ -16,6 +16,7 @@ MASK = "•••"
 _SECRET_NAME = r"(?i)pass(?!es|ed|ing)|pwd|secret|token|key|auth(?!or\b)|credential|cookie|dsn"
 _VALUE = r"""(?:"[^"]*"?|'[^']*'?|[^\s"';&|])+"""
 _WORD = r"[\w+/-]{8,}\(?"
+_CAMEL_CASE = r"[a-z]*(?:[A-Z]{1,2}[a-z]{2,})+"
 # Each mask keeps its first group. It is tried only if the text holds one of its hints.
 _BY_SHAPE = (
     ("-----begin", r"(?s)(-----BEGIN [A-Z ]{0,30}-----).*"),
@@ -140,8 +141,12 @@ def keys_in(document: str) -> list[str]:
 
 def _is_literal(word: str) -> bool:
     runs = (run for run in re.findall(r"[^\W_]{8,}", word) if len(set(run)) > 5)
-    is_random = any(len(run) >= 24 or not (run.isalpha() or run.isdigit()) for run in runs)
-    return is_random and not word.endswith("(")
+    return not word.endswith("(") and any(
+        not re.fullmatch(_CAMEL_CASE, run)
+        if len(run) >= 24
+        else not (run.isalpha() or run.isdigit())
+        for run in runs
+    )
 
 
 def _masked(text: str, masks: Iterable[tuple[str, str]]) -> str:

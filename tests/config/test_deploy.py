@@ -259,6 +259,7 @@ def test_a_key_written_in_text_is_not_imported(sandbox):
         ("Broken since 3f786850e387550fdab836ed7e6dc881de23001b.", []),
         ("export API_KEY=$OPENAI_API_KEY TOKEN=<your-token> GH_PAT=ghp_xxxxxxxxxxxxxxxx", []),
         ("token = base64.b64encode(secret)\nkey = os.environ['SERVICE_KEY']", []),
+        ("auth: OAuthAuthorizationServerProvider", []),
         ("Clone ssh://git@host/repo, and keep it sk-learn-compatible.", []),
     ],
 )
