@@ -79,7 +79,7 @@ def precheck(project: Project, request: Request) -> None:
 
 FLOW = Flow(
     "Plan an idea as tickets, or take the tracker's, and build them. "
-    "For each, a model writes the change, your checks run, and you approve the commit that closes it.",
+    "For each, a model edits, your checks run, and you approve the commit that closes it.",
     Request,
     loop,
     precheck,
