@@ -125,7 +125,7 @@ def discard(plan: Plan) -> None:
         record = Discard(os.urandom(6).hex(), str(checkout.path), lost)
         DISCARDS.put(key, record.id, record)
         if plan.unstages:
-            _unstage(checkout, plan.changes)
+            _unstage(plan)
         with by_the_user(checkout, files):
             for each in sorted(plan.changes, key=lambda each: each.new is not None):
                 write_version(checkout, each.path, each.old, each.new)
@@ -133,14 +133,15 @@ def discard(plan: Plan) -> None:
         DISCARDS.delete(key, old.id)
 
 
-def _unstage(checkout: Checkout, changes: Iterable[Change]) -> None:
+def _unstage(plan: Plan) -> None:
     """Other text that is staged at those lines was not shown, and stays."""
+    checkout, wanted = plan.checkout, {}
     staged = {each.path: each.new for each in staged_changes(read_status(checkout))}
-    wanted = {}
-    for each in changes:
-        if each.path in staged:
+    parts = {path: Part(file) for file in plan.preview for path in (file.path, file.old_path)}
+    for each in plan.changes:
+        if (path := each.path) in staged:
             with suppress(Overlap):
-                wanted[each.path] = carry(checkout, each.old, each.new, staged[each.path])
+                wanted[path] = applied(checkout, parts[path], each, staged[path], backwards=True)
     write_index(checkout, wanted, dict.fromkeys(wanted))
 
 

@@ -53,6 +53,7 @@ def applied(
     old, new = (new, old) if backwards else (old, new)
     if (
         onto in (old, delta.new)
+        or delta.path != part.file.path
         or not (delta.new and is_text(checkout, old or new, new, onto))
         or not _meet(done := edits(checkout, old, onto), edits(checkout, old, new))
     ):

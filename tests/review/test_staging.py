@@ -216,6 +216,7 @@ def test_what_is_discarded_is_not_left_staged_for_the_next_commit(sandbox):
         ann.edit("f", "line 2", "two")
         ann.edit("new", "", "hers")
         sandbox.git("add", ".")
+        ann.edit("f", "two", "two\nand unstaged")
         ann.edit("f", "line 20", "twenty")
     review = ann.review(1)
     discard(plan_discard(review, whole(review)))
