@@ -93,3 +93,10 @@ def test_the_view_asks_for_the_passphrase_and_outlasts_ctrl_c(sandbox, work):
     answer(terminal, "m", "secret\r")
     terminal.wait_for("merged 1 commit")
     assert signed_subject(sandbox).startswith("Merge branch")
+
+
+def test_a_command_behind_pipes_does_not_ask_on_the_terminal_of_its_caller(sandbox, work):
+    sign_with(sandbox, "secret")
+    terminal = sandbox.terminal("-c", ": | wipdeck commit -m Mine 2>&1 | cat", program="sh")
+    terminal.wait_exit()
+    assert "git commit failed" in terminal.text

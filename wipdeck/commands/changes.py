@@ -98,7 +98,7 @@ def commit(call: Call) -> Result:
         message = committing.waiting_message(plan) or committing.draft_message(plan)
         message = message if call.yes else _edited(plan, message)
     try:
-        made = committing.commit(plan, message, may_prompt=True)
+        made = committing.commit(plan, message, may_prompt=_has_terminal())
     except GitError as error:
         if len(error.output.strip().splitlines()) > 1:
             print(printable(error.output.strip()), file=sys.stderr)
@@ -117,6 +117,11 @@ def _plan(call: Call) -> "CommitPlan":
         if call.yes or not _agrees(f"Nothing is staged. Commit all {nothing.count} changed files?"):
             raise
     return plan_commit(checkout, everything=True)
+
+
+def _has_terminal() -> bool:
+    """An approved proposal has none of its own, and a prompt would draw over the workspace."""
+    return sys.stdin.isatty() or sys.stderr.isatty()
 
 
 def _agrees(question: str) -> bool:
@@ -180,7 +185,9 @@ def _bring_back(call: Call, verb: "Verb") -> Result:
 
     try:
         return _said(
-            merging.bring_back(find_worktree(call.project, call.name), verb, may_prompt=True)
+            merging.bring_back(
+                find_worktree(call.project, call.name), verb, may_prompt=_has_terminal()
+            )
         )
     except merging.Conflict as conflict:
         offer = merging.send_conflict(conflict) if call.send else "--send gives it to the agent"
