@@ -77,7 +77,7 @@ COMMANDS: dict[str, list[Binding]] = {
     "Roles": [
         _bind("P", "team.preset", "switch preset"),
         _bind("V", "team.advisor", "advisor on or off"),
-        _bind("C", "team.carry_on", "carry on, next model"),
+        _bind("C", "team.carry_on", "carry on, failover"),
     ],
     "Workspace": [
         *(

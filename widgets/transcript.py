@@ -28,7 +28,7 @@ class TranscriptLines(Lines):
         Binding("c", "copy_code", "copy code", id="transcript.copy_code"),
         Binding("right_square_bracket", "prompt(1)", "next prompt", False, id="transcript.next"),
         Binding(
-            "left_square_bracket", "prompt(-1)", "last prompt", False, id="transcript.previous"
+            "left_square_bracket", "prompt(-1)", "previous prompt", False, id="transcript.previous"
         ),
     ]
 

@@ -78,7 +78,7 @@ def precheck(project: Project, request: Request) -> None:
 
 
 FLOW = Flow(
-    "Plan an idea as tickets, or take the tracker's, and build them. "
+    "Build the tracker's tickets, or plan new ones first. "
     "For each, a model edits, your checks run, and you approve the commit that closes it.",
     Request,
     loop,
