@@ -81,7 +81,7 @@ class Reader:
         changes = unstaged_changes(first, working_versions(self.checkout, first))
         if not changes:
             return None
-        files = Differ(self.checkout).diffs(changes)
+        files = Differ(self.checkout).few_unstaged(changes)
         selection = Selection("Unstaged", (), "reading the other files…")
         return self._review(selection, files, statuses, is_preview=True)
 

@@ -22,6 +22,10 @@ from state.types.diff import (
 CONTEXT = 3
 
 _BLOBS = re.compile(rb"^index ([0-9a-f]+)\.\.([0-9a-f]+)", re.MULTILINE)
+_OWN_TEXT = ("--no-ext-diff", "--no-textconv")
+
+# By the ids of its two blobs, a file's hunks and whether it is binary.
+Sections = Mapping[tuple[str, ...], tuple[bytes, bool]]
 
 
 class Differ:
@@ -54,6 +58,16 @@ class Differ:
         files = (known[key] for key in wanted)
         return [replace(f, old_path=renames[f.path]) if f.path in renames else f for f in files]
 
+    def few_unstaged(self, changes: Sequence[Change]) -> list[FileDiff]:
+        """As `diffs`, in one run of git rather than four if the files are tracked and at rest."""
+        tracked = [c for c in changes if all(_blobs(c)) and not is_stand_in(self.checkout, c.new)]
+        if paths := [each.path for each in tracked]:
+            options = (*_OWN_TEXT, *self._patch_options(CONTEXT))
+            sections = _sections(self.checkout.read("diff-files", *options, "--", *paths))
+            found = (each for each in tracked if _blobs(each) in sections)
+            self._known |= {(each, CONTEXT): self._file(each, sections) for each in found}
+        return self.diffs(changes)
+
     def find_renames(self, changes: Iterable[Change]) -> dict[str, str]:
         """Old paths by new."""
         lone = frozenset(
@@ -79,24 +93,18 @@ class Differ:
         """Modes are left out, so that each file is one section, which its blobs identify."""
         old = {each.path: _content(each.old) for each in changes if _content(each.old)}
         new = {each.path: _content(each.new) for each in changes if _content(each.new)}
+        sections = _sections(self._between(old, new, *self._patch_options(context)))
+        return [self._file(change, sections) for change in changes]
+
+    def _patch_options(self, context: int) -> list[str]:
         options = ["--patch", f"--unified={context}", "--full-index", "--no-renames"]
-        options += ["--ignore-all-space"] * self.ignore_whitespace
-        sections: dict[tuple[str, ...], tuple[bytes, bool]] = {}
-        for section in (
-            self._between(old, new, *options).removesuffix(b"\n").split(b"\ndiff --git ")
-        ):
-            head, marker, hunks = section.partition(b"\n@@")
-            if blobs := _BLOBS.search(head):
-                key = tuple(each.decode() if each.strip(b"0") else "" for each in blobs.groups())
-                sections[key] = (b"@@" + hunks + b"\n" if marker else b"", b"\nBinary " in head)
-        files = []
-        for change in changes:
-            sides = (_content(change.old), _content(change.new))
-            hunks, binary = sections.get(tuple(v.id if v else "" for v in sides), (b"", False))
-            file = file_diff(change, hunks or _submodule(change))
-            unread = binary and any(is_stand_in(self.checkout, each) for each in sides)
-            files.append(replace(file, binary=binary, unread=unread))
-        return files
+        return options + ["--ignore-all-space"] * self.ignore_whitespace
+
+    def _file(self, change: Change, sections: Sections) -> FileDiff:
+        hunks, binary = sections.get(_blobs(change), (b"", False))
+        sides = (_content(change.old), _content(change.new))
+        unread = binary and any(is_stand_in(self.checkout, each) for each in sides)
+        return replace(file_diff(change, hunks or _submodule(change)), binary=binary, unread=unread)
 
     def _between(
         self, old: Mapping[str, Version | None], new: Mapping[str, Version | None], *options: str
@@ -106,9 +114,21 @@ class Differ:
             tree = index.write_tree()
             index.clear()
             index.put(new)
-            return index.read(
-                "diff-index", "--cached", "--no-ext-diff", "--no-textconv", *options, tree
-            )
+            return index.read("diff-index", "--cached", *_OWN_TEXT, *options, tree)
+
+
+def _sections(patch: bytes) -> Sections:
+    sections = {}
+    for section in patch.removesuffix(b"\n").split(b"\ndiff --git "):
+        head, marker, hunks = section.partition(b"\n@@")
+        if blobs := _BLOBS.search(head):
+            key = tuple(each.decode() if each.strip(b"0") else "" for each in blobs.groups())
+            sections[key] = (b"@@" + hunks + b"\n" if marker else b"", b"\nBinary " in head)
+    return sections
+
+
+def _blobs(change: Change) -> tuple[str, ...]:
+    return tuple(each.id if each else "" for each in map(_content, (change.old, change.new)))
 
 
 def _content(version: Version | None) -> Version | None:

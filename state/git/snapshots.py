@@ -208,8 +208,14 @@ def _store(checkout: Checkout, files: Mapping[PathStatus, os.stat_result]) -> di
     settled = time.time() - SETTLED_SECONDS
     returns = {each.path: _has_returns(checkout, each.path, facts) for each, facts in files.items()}
     with scratch_index(checkout) as index:
-        index.put({each.path: each.index for each in files if each.index})
-        # Whether line endings are converted depends on the version in the index.
+        # The version in the index can decide a mode, and whether line endings are converted.
+        index.put(
+            {
+                each.path: each.index
+                for each in files
+                if each.index and (each.index.mode != FILE_MODE or returns[each.path] is not False)
+            }
+        )
         for wanted in (False, True):
             paths = [path for path, found in returns.items() if found is wanted]
             index.add_files(paths, see_repository=wanted)

@@ -10,6 +10,7 @@ from flows.changes.staging import stage, unstage
 from state.errors import Refused, WipdeckError
 from state.git import snapshots
 from state.git.checkout import Checkout
+from state.git.patches import Differ
 from tests.review.support import changed_lines, numbered, part, read, staged, whole
 from tests.support.repository import files_and_times
 from widgets.diff_rows import FileRows, Look, file_facts
@@ -112,6 +113,28 @@ def test_they_show(zoo):
     assert "+three" in zoo.run("diff", "--patch").stdout
 
 
+def test_a_preview_shows_them_alike(zoo):
+    checkout = Checkout.at(zoo.project)
+    changes = snapshots.read_working(checkout).unstaged()
+    expected = list(read().files)
+    assert Differ(checkout).few_unstaged(changes) == expected
+    zoo.write("bare.txt", "changed since\n")
+    assert Differ(checkout).few_unstaged(changes) == expected
+
+
+def test_modes_that_the_file_system_cannot_keep_stay_as_in_the_index(sandbox):
+    sandbox.write("run.sh", "old\n").chmod(0o755)
+    (sandbox.project / "link").symlink_to("old")
+    sandbox.commit({"plain": "old\n"})
+    for key in ("core.fileMode", "core.symlinks"):
+        sandbox.git("config", key, "false")
+    for name, mode in (("run.sh", 0o644), ("link", 0o644), ("plain", 0o755)):
+        (sandbox.project / name).unlink()
+        sandbox.write(name, "new\n").chmod(mode)
+    modes = {file.path: file.change.new.mode for file in read().files}
+    assert modes == {"run.sh": "100755", "link": "120000", "plain": "100644"}
+
+
 def test_they_stage_and_unstage(zoo):
     before, files = status(zoo), on_disk(zoo.project)
     review = read()
@@ -166,7 +189,9 @@ def test_reading_writes_nothing_and_runs_no_program_of_the_repository(zoo):
     before = files_and_times(zoo.project / ".git")
     for scope in (["unstaged"], ["uncommitted"], ["branch"], ["unseen"], ["commit", "HEAD"]):
         assert read(*scope).files
-    snapshots.take_snapshot(Checkout.at(zoo.project))
+    working = snapshots.read_working(Checkout.at(zoo.project))
+    assert working.snapshot()
+    assert Differ(working.checkout).few_unstaged(working.unstaged())
     assert files_and_times(zoo.project / ".git") == before
     assert not (zoo.folder / "ran").exists()
 
