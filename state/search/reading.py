@@ -16,6 +16,8 @@ from state.types.search import Progress
 FIRST_BATCH_CHARACTERS = 500_000
 BATCH_CHARACTERS = 32_000_000
 BATCH_DOCUMENTS = 500
+# They end small too, since no work overlaps the wait for the last one to reach the disk.
+LAST_BATCH_SHARE = 0.1
 # The log starts over only after a checkpoint between two batches, which is due after this much.
 LOG_CHARACTERS = 100_000_000
 CACHE_PAGES = 2_500  # a batch's text, which is read back to be indexed
@@ -93,8 +95,8 @@ class Reading:
             self._report(Progress(0, self._total))
 
     def _batches(self, backlog: Backlog) -> Iterator[list[Change]]:
-        batch, size = [], 0
-        for key, stamp in backlog.changed.items():
+        batch, size, tail = [], 0, int(len(backlog.changed) * (1 - LAST_BATCH_SHARE))
+        for number, (key, stamp) in enumerate(backlog.changed.items()):
             try:
                 document = backlog.origin.read(key)
             except WipdeckError as error:
@@ -105,7 +107,8 @@ class Reading:
                 continue
             batch.append(Change(key, stamp, document))
             size += document.size
-            if size >= self._room or len(batch) >= BATCH_DOCUMENTS:
+            room = FIRST_BATCH_CHARACTERS if number == tail else self._room
+            if size >= room or len(batch) >= BATCH_DOCUMENTS:
                 yield batch
                 batch, size, self._room = [], 0, min(2 * self._room, BATCH_CHARACTERS)
         if batch:
