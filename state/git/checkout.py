@@ -135,9 +135,8 @@ class Checkout:
                 command,
                 cwd=self.path,
                 env={**git_environment(), **env},
-                input=None
-                if may_prompt
-                else stdin,  # past a pipe, ssh looks for a window to ask in
+                # Given a pipe, ssh would look for a window to ask in.
+                input=None if may_prompt else stdin,
                 capture_output=True,
                 start_new_session=not may_prompt,
             )
