@@ -2,7 +2,8 @@
 
 Every side runs in a pane of the same host, and is typed into as soon as its input box shows and,
 if it reports its state, that says it is ready. Some harnesses report only through our plugin, so
-they have a second side that waits for this, as wipdeck's own messages do.
+they have a second side that waits for this, as wipdeck's own messages do. Where a harness's own
+cost for a hook and a server is near the target, a last side gives it parts that do nothing.
 """
 
 import json
@@ -23,16 +24,18 @@ from flows.panes import new_member
 from flows.turns.records import TURNS
 from harness.adapter import Adapter, Injection
 from harness.adapters import adapter_for
+from harness.adapters.launch_folder import put
 from harness.host.client import Host
 from harness.host.protocol import Close, ReadScreen, Spawn, TypePrompt
+from state.paths import cache_dir
 from state.project import find_project
 from state.types.panes import StateRules
 from tests.support.harnesses import NAMES, install
 from tests.support.model_server import ModelServer
 from tests.support.sandbox import Sandbox
-from wipdeck.mcp.greeting import STATELESS_VERSION
+from wipdeck.mcp.greeting import HANDSHAKE_VERSIONS, SERVER, STATELESS_VERSION
 
-ROUNDS = {"claude": 21, "codex": 11, "omp": 5, "opencode1": 3, "opencode2": 5}
+ROUNDS = {"claude": 21, "codex": 21, "omp": 9, "opencode1": 3, "opencode2": 9}
 BARE, INJECTED = "no injection", "injected"
 AWAITED, IDLE_PARTS = "injected, once our plugin reports", "a hook and a server that do nothing"
 IDLE_SERVER = r"""
@@ -42,17 +45,23 @@ while read -r line; do
 done"""
 ANY_ANSWER = {"resultType": "complete", "cacheScope": "private", "ttlMs": 0}
 ANY_ANSWER |= {"capabilities": {"tools": {}}, "supportedVersions": [STATELESS_VERSION]}
+ANY_ANSWER |= {"protocolVersion": HANDSHAKE_VERSIONS[-1], "serverInfo": SERVER}
 ANY_ANSWER |= {"tools": [{"name": "nothing", "inputSchema": {"type": "object"}}]}
 IDLE_INJECTION = Injection(
     prompt_hook=":", mcp_command=("/bin/sh", "-c", IDLE_SERVER, "server", json.dumps(ANY_ANSWER))
 )
+IDLE_PLUGIN = (
+    'export default { id: "idle", setup: ({ session }) => session.hook("prompt", () => {}) }'
+)
+SIDES = {"claude": [IDLE_PARTS], "codex": [IDLE_PARTS], "opencode2": [AWAITED, IDLE_PARTS]}
 BARE_FLAGS = {"opencode2": ["--standalone"], "codex": ["--no-daemon"]}
 REPORT_BY_THEMSELVES = ("claude", "codex")
 GLANCE_SECONDS = 0.005
 REST_SECONDS = 0.25  # for the work that follows a turn, and a close
-ENTER_AGAIN_SECONDS = 0.2
+ENTER_AGAIN_SECONDS = 0.05
 LOST_SECONDS = 10  # OpenCode 2 may drop what is typed as it starts
 PATIENCE_SECONDS = 90
+NEWS = "What's new in"  # a dialog at OpenCode 2's second launch
 
 
 def measure(sandbox: Sandbox) -> Iterator[Row]:
@@ -66,11 +75,12 @@ def measure(sandbox: Sandbox) -> Iterator[Row]:
 def _measure(sandbox: Sandbox, model: ModelServer, name: str) -> Iterator[Row]:
     sandbox.commit({f"src/file{n}.py": "" for n in range(200)})
     harness = install(name, sandbox, model)
-    sides = [BARE, INJECTED, IDLE_PARTS if name in REPORT_BY_THEMSELVES else AWAITED]
+    sides = [BARE, INJECTED, *SIDES.get(name, [AWAITED])]
     times: dict[str, list[float]] = {side: [] for side in sides}
     with patch.dict(os.environ, sandbox.env), connect() as host:
         adapter = adapter_for(harness.id, None, os.environ)
-        _first_prompt_ms(host, adapter, model, name, INJECTED)  # fills the caches
+        for side in (INJECTED, BARE):  # fills the caches, and gets past the news
+            _first_prompt_ms(host, adapter, model, name, side)
         for side in sides * ROUNDS[name]:
             times[side].append(_first_prompt_ms(host, adapter, model, name, side))
     for side in sides[1:]:
@@ -88,7 +98,11 @@ def _first_prompt_ms(
         command = [adapter.require(os.environ), *BARE_FLAGS.get(name, ())]
         _, spawn = plan_launch(project, replace(member, harness=None, arguments=tuple(command)))
     elif side == IDLE_PARTS:
-        with patch("flows.injection.injection_for", lambda *_: IDLE_INJECTION):
+        put(cache_dir("idle") / "index.js", IDLE_PLUGIN)
+        with (
+            patch("flows.injection.injection_for", lambda *_: IDLE_INJECTION),
+            patch("harness.adapters.opencode._PLUGIN", cache_dir("idle")),
+        ):
             _, spawn = plan_launch(project, member)
     else:
         member, spawn = plan_launch(project, member)
@@ -117,6 +131,8 @@ def _type_until_taken(
         if typed_at is None and box == "empty" and screen.pane.state != "starting":
             host.call(TypePrompt(spawn.id, prompt))
             typed_at = now
+        elif NEWS in "".join(screen.lines):
+            host.call(TypePrompt(spawn.id, ""))
         elif typed_at and box != "empty" and now > typed_at + ENTER_AGAIN_SECONDS:
             host.call(TypePrompt(spawn.id, ""))
             typed_at = now
