@@ -5,9 +5,9 @@ from itertools import count, groupby
 
 from state.errors import Refused
 from state.git.checkout import Checkout
-from state.git.merging import Overlap, carry, edits, is_text, lines_of, touches, with_picked
+from state.git.merging import Overlap, carry, edits, is_text, touches, with_picked
 from state.git.patches import Differ
-from state.types.diff import Change, DiffLine, Hunk, Part, Picked, Review, Version
+from state.types.diff import Change, DiffLine, FileDiff, Hunk, Part, Picked, Review, Version
 
 
 class Stale(Refused):
@@ -49,41 +49,69 @@ def applied(
     A turn or a branch goes on showing lines that were staged or discarded. Beside those, the
     part's lines are picked again from what is left to do, which alone tells their order.
     """
-    old, new = part.file.change.old, part.file.change.new
-    old, new = (new, old) if backwards else (old, new)
-    if (
-        onto in (old, delta.new)
-        or delta.path != part.file.path
-        or not (delta.new and is_text(checkout, old or new, new, onto))
-        or not _meet(done := edits(checkout, old, onto), edits(checkout, old, new))
-    ):
+    change = part.file.change
+    old, new = (change.new, change.old) if backwards else (change.old, change.new)
+    is_plain = onto in (old, delta.new) or delta.path != change.path or not delta.new
+    if is_plain or not _is_begun(checkout, old, new, onto):
         return carry(checkout, delta.old, delta.new, onto)
-    picked = Part(part.file, part.lines or tuple(part.file.lines())).picked or Picked()
-    picked = Picked(picked.new, picked.old) if backwards else picked
-    dropped, other = {n for h in done for n in h.old}, {n for h in done for n in h.new}
-    kept = (n for n in range(len(lines_of(checkout, old))) if n not in dropped)
-    places = zip(kept, (n for n in count() if n not in other), strict=False)
-    gone = {place for number, place in places if number in picked.old}
+    picked, done = _picked(part, backwards), edits(checkout, old, onto)
     [rest] = Differ(checkout).diffs([Change(delta.path, onto, new)])
-    replaced, wholly = set[int](), True
-    for _, group in groupby(rest.lines(), lambda line: line.sign in "+-"):
-        run = list(group)
-        chosen = {line.new in picked.new for line in run if line.sign == "+"}
-        if True in chosen and (undrawn := other & {e.old for e in run if e.sign == "-"}):
-            replaced, wholly = replaced | undrawn, wholly and all(chosen)
+    replaced, wholly = _in_the_way(rest, picked.new, done)
     if replaced:  # text that was not drawn gives way only in the index, and only if it must
         try:
             return carry(checkout, delta.old, delta.new, onto)
         except Overlap:
             if backwards or not wholly:
                 raise
-    picked = Picked(frozenset(gone | replaced), picked.new)
-    made = with_picked(checkout, rest, picked, backwards=False)
-    is_new_mode = old and old.mode != delta.new.mode
-    return Version(delta.new.mode, made.id) if made and is_new_mode else made
+    gone = _renumbered(picked.old, done) | replaced
+    made = with_picked(checkout, rest, Picked(gone, picked.new), backwards=False)
+    if made and old and delta.new and old.mode != delta.new.mode:
+        return Version(delta.new.mode, made.id)
+    return made
 
 
-def _meet(ours: Sequence[Hunk], theirs: Sequence[Hunk]) -> bool:
+def _picked(part: Part, backwards: bool) -> Picked:
+    """The lines that go and those that come, also of a whole file."""
+    picked = Part(part.file, part.lines or tuple(part.file.lines())).picked or Picked()
+    return Picked(picked.new, picked.old) if backwards else picked
+
+
+def _is_begun(
+    checkout: Checkout, old: Version | None, new: Version | None, onto: Version | None
+) -> bool:
+    """Whether `onto` is text that differs from `old` at or beside lines where `new` does."""
+    return is_text(checkout, old or new, new, onto) and meet(
+        edits(checkout, old, onto), edits(checkout, old, new)
+    )
+
+
+def _renumbered(lines: frozenset[int], done: Sequence[Hunk]) -> frozenset[int]:
+    """Where these lines are after the edits, of those that are still there."""
+    dropped, added = {n for h in done for n in h.old}, {n for h in done for n in h.new}
+    before = (n for n in range(max(lines, default=0) + 1) if n not in dropped)
+    after = (n for n in count() if n not in added)
+    return frozenset(now for was, now in zip(before, after, strict=False) if was in lines)
+
+
+def _in_the_way(
+    rest: FileDiff, come: frozenset[int], done: Sequence[Hunk]
+) -> tuple[set[int], bool]:
+    """The lines that `done` added where those in `come` are to go.
+
+    And whether all that `rest` puts in their place is in `come`.
+    """
+    added = {n for hunk in done for n in hunk.new}
+    replaced, wholly = set[int](), True
+    for _, group in groupby(rest.lines(), lambda line: line.sign in "+-"):
+        run = list(group)
+        chosen = [line.new in come for line in run if line.sign == "+"]
+        if any(chosen) and (undrawn := added & {line.old for line in run if line.sign == "-"}):
+            replaced, wholly = replaced | undrawn, wholly and all(chosen)
+    return replaced, wholly
+
+
+def meet(ours: Sequence[Hunk], theirs: Sequence[Hunk]) -> bool:
+    """Whether two sets of edits to one version change the same lines, or neighbours."""
     one, other = (
         {n for hunk in side for n in range(hunk.old.start, hunk.old.stop + 1)}
         for side in (ours, theirs)
