@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from flows.changes.parts import Stale, applied, check_unchanged, deltas, meaningful, paths_of
+from flows.changes.parts import Stale, applied, check_unchanged, deltas, meaningful, meet, paths_of
 from flows.changes.staging import write_index
 from flows.turns.pauses import by_the_user
 from state.errors import Refused
 from state.files import locked
 from state.git.checkout import Checkout
-from state.git.merging import Overlap, carry
+from state.git.merging import Overlap, carry, edits, is_text, with_hunks
 from state.git.patches import Differ
 from state.git.snapshots import current_versions, ignored_in, staged_changes
 from state.git.status import read_status
@@ -136,13 +136,24 @@ def discard(plan: Plan) -> None:
 def _unstage(plan: Plan) -> None:
     """Other text that is staged at those lines was not shown, and stays."""
     checkout, wanted = plan.checkout, {}
-    staged = {each.path: each.new for each in staged_changes(read_status(checkout))}
+    staged = {each.path: each for each in staged_changes(read_status(checkout))}
     parts = {path: Part(file) for file in plan.preview for path in (file.path, file.old_path)}
     for each in plan.changes:
         if (path := each.path) in staged:
             with suppress(Overlap):
-                wanted[path] = applied(checkout, parts[path], each, staged[path], backwards=True)
+                made = applied(checkout, parts[path], each, staged[path].new, backwards=True)
+                wanted[path] = _only_where_staged(checkout, staged[path], made)
     write_index(checkout, wanted, dict.fromkeys(wanted))
+
+
+def _only_where_staged(checkout: Checkout, staged: Change, made: Version | None) -> Version | None:
+    """A line that comes back elsewhere was never staged, and must not be now."""
+    head, index = staged.old, staged.new
+    if not (index and made and is_text(checkout, head, index, made)):
+        return made
+    ahead = edits(checkout, index, head)
+    hunks = [hunk for hunk in edits(checkout, index, made) if meet([hunk], ahead)]
+    return Version(made.mode, with_hunks(checkout, index, made, hunks).id)
 
 
 def undo_discard(checkout: Checkout) -> int:

@@ -64,6 +64,8 @@ def applied(
             if backwards or not wholly:
                 raise
     gone = _renumbered(picked.old, done) | replaced
+    if not gone <= {line.old for line in rest.lines() if line.sign == "-"}:
+        return carry(checkout, delta.old, delta.new, onto)  # `rest` took a line for its twin
     made = with_picked(checkout, rest, Picked(gone, picked.new), backwards=False)
     if made and old and delta.new and old.mode != delta.new.mode:
         return Version(delta.new.mode, made.id)

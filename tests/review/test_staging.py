@@ -246,3 +246,25 @@ def test_lines_of_a_turn_are_discarded_one_after_another_in_their_order(sandbox)
     for texts in (["-a", "+new"], ["-c"], ["-b"]):
         discard(plan_discard(review, [part(review, "f", *texts)]))
     assert file.read_text() == "a\nb\nc\n"
+
+
+def test_a_discard_stages_nothing_that_was_not_staged(sandbox):
+    sandbox.commit({"f": numbered()})
+    sandbox.write("f", numbered(l20="staged"))
+    sandbox.git("add", "f")
+    file = sandbox.write("f", mine := numbered(l2="line 2\ndebug", l20="staged"))
+    with (ann := Agent("ann")).turn():
+        sandbox.write("f", numbered(l20="staged"))
+    review = ann.review(1)
+    discard(plan_discard(review, whole(review)))
+    assert file.read_text() == mine
+    assert staged(sandbox, "f").decode() == numbered(l20="staged")
+
+
+def test_a_chosen_line_is_not_passed_over_for_one_that_looks_alike(sandbox):
+    sandbox.commit({"f": "y\na\nb\nc\nx\nd\nx\n"})
+    sandbox.write("f", "y\nb\nx\n")
+    review = read("uncommitted")
+    for texts in (["-c"], ["-a"], ["-x", "-d"]):
+        stage(review, [part(review, "f", *texts)])
+    assert staged(sandbox, "f") == b"y\nb\nx\n"
