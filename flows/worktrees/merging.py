@@ -69,7 +69,9 @@ def _spare_ignored(
 
 def _rebase(own: Checkout, target: Checkout, worktree: Worktree, may_prompt: bool) -> None:
     before = own.resolve("HEAD") or ""
-    _attempt(own, worktree, "rebase", may_prompt, f"refs/heads/{worktree.base}")
+    gained = tree_changes(target, merge_base(target, worktree.branch), target.resolve("HEAD"))
+    with by_the_user(own, (each.path for each in gained)):
+        _attempt(own, worktree, "rebase", may_prompt, f"refs/heads/{worktree.base}")
     try:
         target.change("merge", "--no-autostash", "--ff-only", worktree.reference)
     except GitError:

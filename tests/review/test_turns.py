@@ -229,3 +229,25 @@ def test_a_branch_brought_back_is_not_the_work_of_a_running_turn(sandbox, pair, 
         bring_back(worktree, verb)
         sandbox.write("after", "ann\n")
     assert list(changed_lines(pair[0].review())) == ["after", "before"]
+
+
+def test_what_a_rebase_brings_to_a_worktree_is_not_the_work_of_its_turn(sandbox, pair):
+    worktree = create_worktree(find_project(), "other")
+    sandbox.commit({"g": "newer\n"})
+    with (cat := Agent("cat", worktree.path)).turn():
+        Path(worktree.path, "f").write_text("cat\n")
+        sandbox.git("commit", "-qam", "Other", cwd=worktree.path)
+        bring_back(worktree, "rebase")
+    assert list(changed_lines(cat.review(1))) == ["f"]
+
+
+def test_a_checkout_with_too_much_to_snapshot_does_not_stop_an_undo(sandbox, pair, monkeypatch):
+    file = sandbox.write("f", "mine\n")
+    review = read()
+    discard(plan_discard(review, whole(review)))
+    open_turn(pair[0].member)
+    monkeypatch.setattr("state.git.snapshots.MAX_CHANGED_FILES", 2)
+    for name in "abc":
+        sandbox.write(name, "")
+    undo_discard(Checkout.at(sandbox.project))
+    assert file.read_text() == "mine\n"
