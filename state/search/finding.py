@@ -127,7 +127,7 @@ class _Search:
             return shown
         # The rarest term says most about why the document was found.
         for term in sorted(self._terms, key=lambda term: len(found.get(term, ())) or 1 << 30):
-            if shown and term.isascii() and term.isalnum():
+            if shown and term.isalnum() and term in shown[0].text:  # spares reading a chunk
                 continue
             numbers = (
                 found[term][document] if term in found else hits.chunks_of(self._index, document)

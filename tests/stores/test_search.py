@@ -60,6 +60,12 @@ def say(sandbox, **texts):
         ("sql", "用SQL查询", "用查询"),
         ("ÉCOLE", "l’école—demain", "lecole"),
         ("café", "a cafe\u0301", "a cafe"),
+        ("cafe", "a cafe", "a café"),
+        ("cafe zebra", "zebra at a cafe", "zebra at a café"),
+        ("zebra cafe", "zebra at a cafe", "zebra at a café"),
+        ("zebra café", "zebra at a café", "zebra at a cafe"),
+        ("zebra caf", "zebra at a café", "zebra at a çaf"),
+        ('"a cafe"', "zebra at a cafe", "zebra at a café"),
         ("🎉", "done🎉now", "done now"),
     ],
 )
