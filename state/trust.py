@@ -54,6 +54,8 @@ def last_trusted_guard(project: Project) -> dict[str, Any]:
     record = _TRUST.get(project.key, "")
     if record is None or record.guard is not None:
         return (record and record.guard) or {}
+    if not is_trusted(project):
+        return {}
     table = _guard_table(project)  # 0.1.0 recorded none
     with suppress(WipdeckError):
         _TRUST.update(project.key, "", guard=table)

@@ -117,6 +117,14 @@ def test_a_trust_that_recorded_no_rules_takes_them_from_the_file(sandbox):
     assert decide("make clean") == "deny"
 
 
+def test_a_trust_that_recorded_no_rules_takes_none_from_a_changed_file(sandbox):
+    project = find_project()
+    trust(project)
+    Table("trust", Trust).update(project.key, "", guard=None)
+    sandbox.write(".wipdeck.toml", STRICT)
+    assert decide("make clean") == "ask"
+
+
 def test_users_add_secrets_and_programs(sandbox):
     sandbox.configure(
         '[guard]\nsecrets = ["*.vault", "docs/private/"]\n'
