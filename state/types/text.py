@@ -128,11 +128,11 @@ def keys_in(document: str) -> list[str]:
     """The keys that are written out in it. Narrower than `redacted`, for text that must still work.
 
     Placeholders, variables and calls are no keys. Nor is a hash or an id, unless it has a known
-    prefix or its paragraph speaks of keys.
+    prefix or its paragraph speaks of keys. A heading or a lead-in counts with what follows.
     """
     keys = []
-    for part in re.split(r"\n\s*\n", document):
-        is_named = re.search(_SECRET_NAME, part)
+    for part in re.split(r"\n\s*\n", re.sub(r"(?m)(^#.*\n|:[* \r]*\n)\s+", r"\1", document)):
+        is_named = re.search(_SECRET_NAME, part) or ".eyJ" in part  # the middle of a JWT
         kept = set(re.findall(_WORD, redacted(part) if is_named else _masked(part, _BY_SHAPE)))
         hidden = (word for word in re.findall(_WORD, part) if word not in kept)
         keys += [word for word in hidden if _is_literal(word)]
@@ -143,7 +143,7 @@ def _is_literal(word: str) -> bool:
     runs = (run for run in re.findall(r"[^\W_]{8,}", word) if len(set(run)) > 5)
     return not word.endswith("(") and any(
         not re.fullmatch(_CAMEL_CASE, run)
-        if len(run) >= 24
+        if len(run) >= (20 if run.isupper() else 24)
         else not (run.isalpha() or run.isdigit())
         for run in runs
     )

@@ -254,6 +254,10 @@ def test_a_key_written_in_text_is_not_imported(sandbox):
     [
         ("Use sk-ant-api03-Ab3dEf6hIj9-kL_mn for tests.", ["sk-ant-api03-Ab3dEf6hIj9-kL_mn"]),
         ("The API key:\n`0f3a9c1b7d2e4f6a8b0c1d2e`", ["0f3a9c1b7d2e4f6a8b0c1d2e"]),
+        ("## API key\n\n0f3a9c1b7d2e4f6a8b0c1d2e", ["0f3a9c1b7d2e4f6a8b0c1d2e"]),
+        ("Token:\r\n\r\n```\r\n0f3a9c1b7d2e4f6a8b0c1d2e\r\n```", ["0f3a9c1b7d2e4f6a8b0c1d2e"]),
+        ("Use AKIANXAQHYOPRHLHVHYO there.", ["AKIANXAQHYOPRHLHVHYO"]),
+        ("Send e30.eyJ9.9UayY20948VGZiHXJnB8dE3x", ["9UayY20948VGZiHXJnB8dE3x"]),
         ("password: Tr0ub4dor", ["Tr0ub4dor"]),
         ("psql postgres://app:s3cr3tpw9@db/shop", ["s3cr3tpw9"]),
         ("Broken since 3f786850e387550fdab836ed7e6dc881de23001b.", []),
