@@ -38,16 +38,24 @@ def machines() -> dict[str, Machine]:
 
 
 def ssh_command(
-    name: str, words: Sequence[str], *, options: Sequence[str] = (), mirror: str = ""
+    name: str,
+    words: Sequence[str],
+    *,
+    options: Sequence[str] = (),
+    mirror: str = "",
+    again: bool = False,
 ) -> list[str]:
-    """Runs `wipdeck WORDS` there: in its configured directory, else in `mirror` if that exists."""
+    """Runs `wipdeck WORDS` there: in its configured directory, else in `mirror` if that exists.
+
+    `again` is for coming back after the link was down.
+    """
     machine = machines().get(name, Machine())
     destination = machine.ssh or name
     if not destination or destination.startswith("-"):
         raise WipdeckError(f"{destination!r} is not a host; give a name that ssh knows")
     # Encoded, the words mean the same to every login shell.
-    call = json.dumps({"words": list(words), "directory": machine.directory, "mirror": mirror})
-    token = base64.urlsafe_b64encode(call.encode()).decode()
+    call = {"words": list(words), "directory": machine.directory, "mirror": mirror, "again": again}
+    token = base64.urlsafe_b64encode(json.dumps(call).encode()).decode()
     program = f'env PATH="$PATH:$HOME/.local/bin" {machine.command} {REMOTE_FLAG} {token}'
     return ["ssh", *machine.ssh_args, *_KEEP_ALIVE, *options, "--", destination, program]
 

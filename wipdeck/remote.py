@@ -3,10 +3,14 @@
 import base64
 import json
 import os
+import signal
 import subprocess
 import sys
+import termios
 import time
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from flows.machines import NO_SSH, RETRY_AFTER_S, SSH_FAILED, check_reached, ssh_command
@@ -15,6 +19,8 @@ from wipdeck.commands import MODULES
 
 FULL_SCREEN = ("open", "attach", "demo")
 LOGIN_SHELL_S = 5
+# With its escape character, ssh would take a `~` that is typed or pasted at the start of a line.
+WITH_TERMINAL = ["-t", "-o", "EscapeChar=none"]
 # A dead link cannot undo the modes that the far side set: keyboard, mouse, focus, paste, screen.
 RESET_TERMINAL = (
     "\x1b[?2026l\x1b[<u\x1b[>4m\x1b[?1000;1002;1003;1004;1006;2004l\x1b[?1049l\x1b[?7;25h\x1b[m"
@@ -27,10 +33,11 @@ def run_on_host(words: list[str]) -> int:
     first = rest[0] if rest and (rest[0] in MODULES or rest[0].startswith("-")) else "open"
     full_screen = first in FULL_SCREEN and sys.stdin.isatty()
     # ssh would swallow a script's input, so it gets it only when the command reads it.
-    options = ["-t"] if full_screen else ["-T"] if "-" in rest or first == "mcp" else ["-T", "-n"]
-    command = ssh_command(name, rest, options=options, mirror=_home_relative(Path.cwd()))
+    options = ["-T"] if "-" in rest or first == "mcp" else ["-T", "-n"]
+    options = WITH_TERMINAL if full_screen else options
+    command = partial(ssh_command, name, rest, options=options, mirror=_home_relative(Path.cwd()))
     try:
-        code = _keep_connected(name, command) if full_screen else subprocess.call(command)
+        code = _keep_connected(name, command) if full_screen else subprocess.call(command())
     except FileNotFoundError:
         raise WipdeckError(NO_SSH) from None
     check_reached(name, code)
@@ -42,13 +49,15 @@ def _home_relative(folder: Path) -> str:
     return str("~" / folder.relative_to(home) if folder.is_relative_to(home) else folder)
 
 
-def _keep_connected(name: str, command: list[str]) -> int:
+def _keep_connected(name: str, command: Callable[..., list[str]]) -> int:
+    signal.signal(signal.SIGQUIT, signal.SIG_IGN)  # which the prefix sends while the link is down
     drops = 0
     while True:
-        code, was_up = _show(command)
+        code, was_up = _show(command(again=drops > 0))
         if code != SSH_FAILED or not (was_up or drops):
             return code
-        print(f"{RESET_TERMINAL}\rThe link to {name} is down. Reconnecting; Ctrl+C gives up.")
+        reset = RESET_TERMINAL * was_up  # a second one would move the cursor back over ssh's words
+        print(f"{reset}\r\x1b[KThe link to {name} is down. Reconnecting; Ctrl+C gives up.")
         time.sleep(RETRY_AFTER_S[0 if was_up else min(drops, len(RETRY_AFTER_S) - 1)])
         drops += 1
 
@@ -74,6 +83,9 @@ def arrive(token: str) -> list[str]:
     if call["directory"] or os.path.isdir(mirror):
         os.chdir(os.path.expanduser(call["directory"]) or mirror)
     os.environ["PATH"] = os.pathsep.join(dict.fromkeys([*_login_path(), *os.get_exec_path()]))
+    if call.get("again") and sys.stdin.isatty():
+        # Keys that were typed blind could answer a question that came up meanwhile.
+        termios.tcflush(sys.stdin, termios.TCIFLUSH)
     words: list[str] = call["words"]
     return words
 

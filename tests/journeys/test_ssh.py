@@ -7,7 +7,8 @@ from tests.support.harnesses import install, model  # noqa: F401
 from tests.support.model_server import Hold, Say
 from tests.support.sandbox import Sandbox
 from tests.support.sshd import Sshd
-from tests.support.terminal import ENTER
+from tests.support.standin import StandIn
+from tests.support.terminal import ENTER, PREFIX
 from tests.support.waiting import wait_until
 
 pytestmark = pytest.mark.real
@@ -106,3 +107,64 @@ def test_the_switcher_shows_a_host_offline_then_who_needs_you_there(sandbox, far
     terminal.send("box")
     terminal.send(ENTER)
     terminal.wait_for("remote-shop", "Trust this folder?")
+
+
+def test_a_tilde_is_text_and_keys_typed_while_the_link_is_down_are_dropped(sandbox, far, connect):
+    far.run("pane", "new", "--name", "shell", "--", "sh", "-c", "cat >/dev/null")
+    far.run("pane", "send", "shell", "--keys", "typed")
+    link = connect()
+    terminal = sandbox.terminal("--host", "box", "attach", "shell")
+    terminal.wait_for("typed")
+    terminal.send(f"{ENTER}~~~ fence{ENTER}~. dot")
+    terminal.wait_for("~~~ fence", "~. dot")
+
+    link.cut()
+    terminal.wait_for("The link to box is down")
+    terminal.send(f"{PREFIX}blind{ENTER}")
+    terminal.wait_until(lambda screen: screen.count("is down") > 1)
+    link.is_up = True
+    terminal.wait_until(lambda screen: "~. dot" in screen and "is down" not in screen)
+    terminal.send(" seen")
+    terminal.wait_for("~. dot seen")
+    assert "blind" not in far.run("pane", "read", "shell").stdout
+
+
+def test_a_visit_gives_ctrl_c_to_the_far_pane_until_the_link_is_down(sandbox, far, connect):
+    script = "trap 'echo interrupted' INT; echo listening; while :; do read -r _; done"
+    far.run("pane", "new", "--name", "shell", "--", "sh", "-c", script)
+    link = connect()
+    terminal = sandbox.terminal()
+    terminal.wait_for("Nothing is open")
+    terminal.prefixed("p")
+    terminal.wait_for("box: remote-shop")
+    terminal.send(f"box{ENTER}")
+    terminal.wait_for("listening")
+    terminal.send("\x03")
+    terminal.wait_for("interrupted")
+
+    link.cut()
+    terminal.wait_for("The link to box is down")
+    terminal.send(f"{PREFIX}\x03")
+    terminal.wait_for("Nothing is open in shop")
+    terminal.prefixed("q")
+    assert terminal.wait_exit() == 0
+    assert [pane["name"] for pane in far.json("pane", "list")] == ["shell"]
+
+
+def test_a_handoff_is_returned_after_the_link_has_dropped(sandbox, far, connect):
+    StandIn(far)
+    link = connect()
+    terminal = sandbox.terminal("--host", "box", cols=80, rows=24)
+    terminal.wait_for("Nothing is open")
+    terminal.send(f"{PREFIX}o{PREFIX}nexport{ENTER}Add the csv export{ENTER}")
+    terminal.wait_for("Edit shop/report.py?")
+    terminal.send("y")
+    terminal.wait_for("I added")
+    terminal.prefixed("c")
+    terminal.wait_for("1 handoff pending")
+    link.cut()
+    terminal.wait_for("The link to box is down")
+    link.is_up = True
+    terminal.wait_for("1 handoff pending")
+    terminal.prefixed("r")
+    terminal.wait_for("I have the handoff of export")

@@ -315,3 +315,18 @@ def test_a_theme_lends_the_terminal_its_colours_until_the_workspace_is_left(sand
     terminal.prefixed("q")
     assert terminal.wait_exit() == 0
     assert b"\x1b[23;2t\x1b]111\x1b\\" in terminal.output
+
+
+def test_ctrl_c_ends_the_editor_and_leaves_the_workspace_running(sandbox):
+    sandbox.commit({"banner": "editing\n"})
+    sandbox.write("cart.py", "total = 41\n")
+    terminal = sandbox.terminal(env={"EDITOR": "sh -c 'exec cat banner -'"})
+    terminal.wait_for("Nothing is open")
+    terminal.prefixed("3")
+    terminal.wait_for("total = 41")
+    terminal.send("e")
+    terminal.wait_for("editing")
+    terminal.send("\x03")
+    terminal.wait_for("total = 41")
+    terminal.prefixed("q")
+    assert terminal.wait_exit() == 0
