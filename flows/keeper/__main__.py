@@ -1,4 +1,6 @@
 import logging
+import os
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -19,6 +21,7 @@ from state.types.panes import Pane
 
 KEEP_SETTLED_MESSAGES_S = 24 * 60 * 60
 MAX_LOG_BYTES = 1 << 20
+STARTED = time.time()
 
 log = logging.getLogger("keeper")
 
@@ -84,6 +87,14 @@ class Round:
             log.error("%s", error)
         except Exception:
             log.exception("a duty failed")
+            if _was_upgraded():  # the host starts another, which takes the duty up
+                sys.exit()
+
+
+def _was_upgraded() -> bool:
+    """If so, the modules that it loads late may not fit those that it has."""
+    files = filter(None, (getattr(each, "__file__", None) for each in list(sys.modules.values())))
+    return any(not os.path.exists(file) or os.stat(file).st_ctime > STARTED for file in files)
 
 
 def _forget_settled_messages() -> None:

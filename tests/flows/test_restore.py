@@ -1,4 +1,4 @@
-"""What a killed host leaves behind."""
+"""What a killed host or an upgrade leaves behind."""
 
 import os
 import signal
@@ -10,6 +10,7 @@ import pytest
 from flows.hosting import live_panes
 from flows.members import SIGHTINGS, find_member
 from flows.panes import send_keys
+from harness.host.client import Host
 from harness.host.processes import is_live
 from state.project import find_project
 from tests.support.waiting import wait_until
@@ -71,3 +72,22 @@ def test_a_shell_comes_back_where_it_was_unless_that_is_gone(sandbox):
     kill_host(sandbox)
     deep.rename(deep.with_name("moved"))
     assert restored_in() == str(sandbox.project)
+
+
+UPGRADED_KEEPER = """
+import os, flows.delivery, replaced
+
+def duty(project):
+    os.unlink(replaced.__file__)
+    raise ImportError("a new module does not fit")
+
+flows.delivery.open_messages = duty
+import flows.keeper.__main__
+"""
+
+
+def test_a_keeper_that_fails_after_an_upgrade_makes_way_for_a_new_one(sandbox):
+    sandbox.write("replaced.py", "")
+    with Host.connect([]):
+        subprocess.run([sys.executable, "-c", UPGRADED_KEEPER], check=True, timeout=60)
+    assert "does not fit" in next(sandbox.home.rglob("keeper.log")).read_text()
