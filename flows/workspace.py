@@ -9,14 +9,14 @@ from typing import TextIO
 from flows.attention import ADVICE, standing_alerts
 from flows.delivery import open_messages
 from flows.hosting import live_panes
-from flows.members import open_members
+from flows.members import MEMBERS, open_members
 from flows.proposals import PROPOSALS
 from flows.team.calls import calls_of
 from harness.host.client import Host, HostDown
 from state.types.machines import MachineStatus
 from state.types.panes import Pane
 from state.types.project import Project
-from state.types.workspace import Seat, Workspace
+from state.types.workspace import Alert, Seat, Workspace
 
 
 def snapshot(project: Project, panes: Iterable[Pane] | None = None) -> Workspace:
@@ -34,10 +34,21 @@ def snapshot(project: Project, panes: Iterable[Pane] | None = None) -> Workspace
 
 def machine_status() -> MachineStatus:
     panes = {pane.id: pane for pane in live_panes()}
-    return MachineStatus(
-        projects=tuple(dict.fromkeys(pane.project for pane in panes.values())),
-        alerts=standing_alerts(panes),
-    )
+    projects = tuple(dict.fromkeys(pane.project for pane in panes.values()))
+    alerts = [*standing_alerts(panes), *(each for key in projects for each in _decisions(key))]
+    return MachineStatus(projects=projects, alerts=tuple(sorted(alerts, key=lambda a: a.since)))
+
+
+def _decisions(project: str) -> Iterator[Alert]:
+    """Proposals and stuck messages need the user too, though they leave no alert."""
+    asks = [(p.asked_by, p.created_at, f"proposes: {p.summary}") for p in PROPOSALS.all(project)]
+    stuck = (each for each in open_messages(project) if each.needs_user)
+    asks += [(m.pane, m.created_at, f"a message is {m.status}: {m.note}") for m in stuck]
+    for pane, since, detail in asks:
+        name = member.name if (member := MEMBERS.get(project, pane)) else "an agent"
+        yield Alert(
+            pane=pane, project=project, name=name, reason="waiting", since=since, detail=detail
+        )
 
 
 def follow_status(until_closed: TextIO) -> Iterator[MachineStatus]:

@@ -68,6 +68,7 @@ def test_nothing_is_typed_onto_a_draft(sandbox):
     prompts = start(sandbox)
     sandbox.run("pane", "send", "fake", "--keys", "my own words")
     assert "draft" in sandbox.run("pane", "send", "fake", "queued", code=3).stderr
+    wait_until(lambda: "a message is held" in sandbox.run("status").stdout)
 
     sandbox.run("pane", "send", "fake", "--keys", "\r")
     wait_until(lambda: len(prompts()) == 2)

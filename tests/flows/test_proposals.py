@@ -100,3 +100,11 @@ def test_every_command_that_an_agent_can_reach_is_known_to_be_harmless():
     reached = {w for name in MODULES for w, each in declared(name).items() if each.for_agents}
     others = {words for words in reached if words.split()[-1] not in reads}
     assert others == writes_plans | writes_tasks | look_who_calls
+
+
+def test_a_proposal_counts_in_the_status_until_it_is_answered(sandbox):
+    sandbox.run("pane", "new", "--", "cat")
+    sandbox.run("stop", env=AGENT, code=3)
+    assert "proposes: wipdeck stop" in sandbox.run("status").stdout
+    sandbox.run("proposal", "decline", sandbox.json("proposal", "list")[0]["id"])
+    assert sandbox.json("status")["alerts"] == []

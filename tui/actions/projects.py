@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from flows.machines import MachineFollower, machines
 from flows.members import MEMBERS
+from flows.workspace import machine_status
 from harness.process import python_module
 from state.errors import WipdeckError
 from state.project import find_project
@@ -39,8 +40,8 @@ def _choice(place: Place, is_open: bool, alerts: Sequence[Alert]) -> Choice[Plac
     name = f"{place.host}: " * bool(place.host) + PurePath(place.directory).name
     if calling:
         asking = any(alert.reason != "finished" for alert in calling)
-        who = ", ".join(alert.name for alert in calling)
-        detail = f"{who} need{'s' * (len(calling) == 1)} you"
+        who = dict.fromkeys(alert.name for alert in calling)
+        detail = f"{', '.join(who)} need{'s' * (len(who) == 1)} you"
         return Choice(name, place, detail, STATE_MARKS["waiting"] if asking else UNSEEN)
     home = str(Path.home())
     folder = place.directory.replace(f"{home}/", "~/", not place.host)
@@ -89,7 +90,7 @@ class Switcher(Choose[Place]):
 
 
 async def projects(part: Part) -> None:
-    alerts = part.shell.workspace.alerts
+    alerts = (await to_thread(machine_status)).alerts
     known = await to_thread(_known_projects)
     known.pop(part.project.key, None)
     calling = {alert.project for alert in alerts}
