@@ -40,7 +40,10 @@ def scope(run: Run, request: Request) -> Outcome:
         for each in tickets
     ]
     first = next(each for each in tickets if not each.blockers)
-    parts = [f"The spec is {epic.id} in {tracker.label}, with these tickets:", "\n".join(listed)]
+    parts = [
+        f"The spec is item {epic.id} in {tracker.label}, with these tickets:",
+        "\n".join(listed),
+    ]
     parts.append(f"Nothing is built yet. `wipdeck tee-up {first.id}` takes the first one.")
     return Outcome("published", "\n\n".join(parts))
 
@@ -128,7 +131,7 @@ def precheck(project: Project, request: Request) -> None:
 
 
 FLOW = Flow(
-    "Work an idea out into a spec and tickets, and publish them once you approve. Builds nothing.",
+    "Work an idea out into a spec and tickets. Publishes them once you approve. Builds nothing.",
     Request,
     scope,
     precheck,

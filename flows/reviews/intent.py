@@ -61,7 +61,7 @@ def intent(run: Run, choice: Choice) -> Outcome:
     name, line = _verdict(comparison, snapshot(run, "after", subject.directory).tree != seen.tree)
     report = paragraphs(
         line,
-        *(_section(heading, items) for heading, items in asdict(comparison).items()),
+        *(_section(each, getattr(comparison, each)) for each in (*_SEVERITIES, "matches")),
         f"### What the diff does, read blind\n\n{inferred}",
         f"The diff was read in {len(parts)} parts." * (len(parts) > 1),
         intent_line(subject.intent),
@@ -148,7 +148,7 @@ def _verdict(comparison: Comparison, has_moved: bool) -> tuple[str, str]:
 
 def _section(heading: str, items: tuple[str, ...]) -> str:
     listed = "\n".join(f"- {sentence(each)}" for each in items)
-    return f"### {heading.capitalize()}\n\n{listed or 'None.'}"
+    return listed and f"### {heading.capitalize()}\n\n{listed}"
 
 
 def precheck(project: Project, choice: Choice) -> None:
@@ -157,7 +157,8 @@ def precheck(project: Project, choice: Choice) -> None:
 
 
 FLOW = Flow(
-    "Tell what the change does without its intent, then compare the two. Changes no code.",
+    "Check that the change does what was asked. A model reads it blind, and its reading is "
+    "compared with the intent. Changes no code.",
     Choice,
     intent,
     precheck,

@@ -152,7 +152,7 @@ def precheck(project: Project, request: Request) -> None:
 
 
 FLOW = Flow(
-    "Review the change once, for faults and for code that need not exist. Changes no code.",
+    "Review the change once, for faults and needless code. Changes no code.",
     Request,
     lean,
     precheck,

@@ -248,8 +248,8 @@ def _checks_line(checked: Checked) -> str:
 
 
 FLOW = Flow(
-    "Have another family's model review the change, and its author fix or dispute each finding. "
-    "Runs your checks, and commits nothing.",
+    "Review the change in rounds of findings and fixes. A model of another family reviews, and "
+    "the author fixes or disputes each finding. Runs your checks, and commits nothing.",
     Request,
     review,
     check_choice,

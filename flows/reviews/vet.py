@@ -62,6 +62,8 @@ class Request(Struct, frozen=True):
 def vet(run: Run, request: Request) -> Outcome:
     project, home = run.project, str(run.project.checkout)
     pinned = run.step("pin", "Pin head and base", lambda: _pin(project, request), Pinned)
+    if pinned.pull:
+        run.retitle(f"#{pinned.pull.number} {pinned.pull.title}")
     diff = diff_between(run, "diff", home, pinned.base, pinned.head)
     if not diff.paths:
         return Outcome("empty", NO_CHANGE, ok=False)
@@ -213,8 +215,8 @@ def precheck(project: Project, request: Request) -> None:
 
 
 FLOW = Flow(
-    "Review a pull request, branch or range in a copy, and draft questions for its author. "
-    "Posts nothing until you say so.",
+    "Review someone else's pull request, branch or range. Reads a copy, and drafts questions "
+    "for its author. Posts nothing until you say so.",
     Request,
     vet,
     precheck,

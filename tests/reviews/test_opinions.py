@@ -108,6 +108,7 @@ def test_intent_is_inferred_blind_from_every_part(sandbox, models):
     prompt = models.calls(COMPARE)[0]["prompt"]
     assert "Reading 1.\n\nReading 2.\n\nReading 3." in prompt and "A rounded mean" in prompt
     assert outcome.name == "differs" and "### Risks\n\n- An empty cart." in outcome.summary
+    assert outcome.summary.split("\n\n")[1] == "### Missing"
     assert comments() == [("intent", "must", "cart.py", 2, "Missing: no rounding, as was asked.")]
 
 

@@ -122,6 +122,7 @@ def test_a_pull_request_gets_one_comment_and_only_on_the_users_word(sandbox, mod
     declined = sandbox.json("vet", pull.number, code=3)["run"]
     assert sandbox.json("run", "answer", declined, "changes", code=1)["outcome"] == "questions"
     asked = sandbox.json("vet", pull.url, code=3)
+    assert sandbox.json("run", "list")[0]["title"] == f"#{pull.number} {pull.title}"
     prompt = models.calls(FIRST)[0]["prompt"]
     assert prompt.index(f"From issue #{issue.id}:") < prompt.index("From the PR's description (the")
     assert not pull.comments and "`@ann` what should" in asked["question"]["body"]

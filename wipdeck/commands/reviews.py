@@ -36,7 +36,7 @@ def lean(call: Call) -> Result:
 
 @flow_command("intent", *CHANGE, example="--task add-csv-export")
 def intent(call: Call) -> Result:
-    """Tell what the change does without its intent, then compare the two."""
+    """Check that the change does what was asked, from a blind reading of it."""
     return _start(call, "intent", "author")
 
 
