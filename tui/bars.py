@@ -97,9 +97,13 @@ class TopBar(Part, Board):
             key = self.shell.keymap.chord(name).split()[-1]
             current = name == stage.current
             style = STRONG if current else HEADING if name in stage.showing else PLAIN
-            tab = [Span(f" {key}", MUTED)] if detail == 3 else []
-            if detail or current:
-                tab.append(Span(f" {view.title if detail > 1 or current else key} ", style))
+            tab = []
+            if detail == 3:
+                tab = [Span(f" {key}", MUTED), Span(f" {view.title} ", style)]
+            elif detail == 2 or current:
+                tab = [Span(f" {key}", MUTED), Span(view.title + " " * current, style)]
+            elif detail:
+                tab = [Span(f" {key} ", style)]
             tab = tinted(tab, CURSOR) if current else tab
             row += clickable(tab, Press(self, f"app.view('{name}')"))
         return row

@@ -2,13 +2,34 @@
 
 from typing import ClassVar
 
+from textual._compositor import Compositor, CompositorMap, ReflowResult
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
+from textual.geometry import Size
 from textual.screen import Screen
+from textual.widget import Widget
 
 from tui.bars import HintLine, TopBar
 from tui.part import Part
 from tui.views import VIEWS
+
+
+class SteadyCompositor(Compositor):
+    """Compares each layout with the last one, to find what needs drawing.
+
+    Textual compares it with a map that a look at any widget's region can rebuild early. It then
+    finds no change, and what was hidden stays on the screen.
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._laid_out: CompositorMap = {}
+
+    def reflow(self, parent: Widget, size: Size) -> ReflowResult:
+        self._full_map = self._laid_out
+        result = super().reflow(parent, size)
+        self._laid_out = self._full_map
+        return result
 
 
 class Desk(Part, Screen[None], inherit_bindings=False):
@@ -28,6 +49,10 @@ class Desk(Part, Screen[None], inherit_bindings=False):
         Binding("colon", "app.palette", "palette", show=False, id="view.palette"),
         Binding("question_mark", "app.help", "keys", id="view.help"),
     ]
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._compositor = SteadyCompositor()
 
     def compose(self) -> ComposeResult:
         yield TopBar()

@@ -20,6 +20,9 @@ def run_report(run: RunRecord, steps: Sequence[Step], calls: Sequence[RoleCall])
         parts += [f"## {outcome.name.capitalize()}", outcome.summary]
     elif run.note:
         parts += [f"## {run.status.capitalize()}", run.note]
+    elif run.status == "running":  # on a small screen, the end of the steps is out of sight
+        under_way = [_step(run, each) for each in steps if not (each.is_done or each.error)]
+        parts.append("\n".join(under_way))
     for heading, text in run.sections.items():
         if not (run.outcome and text in run.outcome.summary):
             parts += [f"## {heading}", text]

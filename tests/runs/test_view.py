@@ -7,6 +7,7 @@ from msgspec import Meta, Raw, Struct
 from flows.runs import hosted
 from flows.runs.control import drive as drive_run
 from flows.runs.journal import RUNS, STEPS, change_status, output_path
+from flows.runs.report import run_report
 from flows.team.calls import record_call
 from state.project import find_project
 from state.types.runs import Limits, Outcome, Query, RunRecord, Step
@@ -21,6 +22,7 @@ from tests.support.snapshots import (  # noqa: F401
     matches_snapshot,
     press,
     see,
+    settle,
 )
 from tests.support.terminal import ENTER, TAB
 from tests.support.waiting import wait_until
@@ -68,6 +70,39 @@ def scenery():
 def test_a_run_that_waits(snap_compare, clock, size):  # noqa: F811
     scenery()
     assert matches_snapshot(snap_compare, make_app("runs"), size, keys=["o"])
+
+
+def test_the_step_under_way_comes_before_those_that_are_done():
+    run = put_run("r1", "tee-up", "Totals", "running", 1)
+    steps = [Step(key=f"{n}", title=f"Step {n}", began_at=NOW, ended_at=NOW) for n in range(20)]
+    steps.append(Step(key="push", title="Push", began_at=NOW))
+    assert run_report(run, steps, []).split("\n")[4] == "- ● Push"
+
+
+def test_the_answers_name_every_key_that_they_take():
+    run = put_run("r1", "scope", "Totals", "paused", 1)
+    change_status(run, "waiting", query=Query(title="Tax?", shortcuts={"done": "end them"}))
+
+    async def script(pilot):
+        await see(pilot, "A 1 end them", "x cancel", "J read on")
+
+    drive(make_app("runs"), script, (80, 24))
+
+
+def test_the_report_is_drawn_over_output_that_was_hidden_while_the_layout_was_stale():
+    scenery()
+    app = make_app("runs")
+
+    async def script(pilot):
+        view, drawn = app.stage.views["runs"], set()
+        await press(pilot, "o")
+        app._display = lambda _, update: drawn.update(s[:2] for s in getattr(update, "spans", ()))
+        view.action_output()
+        app.screen._compositor._full_map_invalidated = True  # as repainting a hidden widget does
+        assert view._report in app.screen._compositor.full_map  # as any look at a region does
+        await settle(pilot, lambda: (view._report.region.bottom - 1, 0) in drawn)
+
+    drive(app, script, (80, 24))
 
 
 class Request(Struct):

@@ -1,5 +1,6 @@
 """What must stay readable at 60 columns, in a real terminal."""
 
+from tests.support.fake_agent import add_fake_agent
 from tests.support.terminal import ENTER, ESCAPE, PREFIX
 
 
@@ -39,3 +40,20 @@ def test_advice_about_checks_is_whole_and_the_palette_knows_quit(sandbox):
     terminal.wait_for("leave, all running")
     terminal.send(ENTER)
     assert terminal.wait_exit() == 0
+
+
+def test_the_views_keep_their_numbers_while_something_needs_the_user(sandbox):
+    sandbox.commit({"a.txt": "a"})
+    sandbox.write("a.txt", "b")
+    add_fake_agent(sandbox, "asks-first")
+    sandbox.run("pane", "new", "--harness", "fake")
+    terminal = sandbox.terminal(cols=80, rows=24)
+    terminal.wait_for("main +1", "1Sessions", "2Tasks 3Diff", "6Search", "1 needs you")
+
+
+def test_each_flow_is_told_whole_in_80_columns(sandbox):
+    terminal = sandbox.terminal(cols=80, rows=24)
+    terminal.wait_for("Nothing is open")
+    terminal.prefixed("F")
+    terminal.wait_for("Watch a pull request", "esc cancel")
+    assert "…" not in terminal.text

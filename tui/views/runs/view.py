@@ -57,11 +57,12 @@ class Answers(Board):
         query = view.chosen and view.chosen.query
         if not query:
             return []
-        offers = {"approve": query.approve, "changes": query.changes}
-        offers |= {"answer": ", ".join(query.shortcuts.values())} if query.shortcuts else {}
+        offers = [("approve", "", query.approve), ("changes", "", query.changes)]
+        offers += [("answer", f"{n} ", to) for n, to in enumerate(query.shortcuts.values(), 1)]
         rows: list[list[Span]] = [[]]
-        for action, label in offers.items():
-            offer = [Span(f" {view.key_for(action)} ", KEY + STRONG), Span(f"{one_line(label)}  ")]
+        for action, then, label in offers:
+            keys = f" {view.key_for(action)} {then}"
+            offer = [Span(keys, KEY + STRONG), Span(f"{one_line(label)}  ")]
             if rows[-1] and width_of(rows[-1] + offer) > width:
                 rows.append([])
             rows[-1] += clickable(offer, partial(view.run_action, action))
@@ -103,11 +104,11 @@ class RunsView(View):
         _key("e", "edit", "edit"),
         _key("r", "resume", "resume"),
         _key("p", "pause", "pause"),
-        _key("n", "start", "start a flow"),
-        _key("s", "sessions", "sessions"),
-        _key("o", "output", "output"),
         _key("x", "cancel", "cancel"),
-        _key("J", "read_on", "read on", show=False),
+        _key("J", "read_on", "read on"),
+        _key("n", "start", "start a flow"),
+        _key("o", "output", "output"),
+        _key("s", "sessions", "open a session"),
         _key("K", "read_back", "read back", show=False),
     ]
 
