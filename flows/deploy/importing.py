@@ -29,6 +29,8 @@ from state.types.text import MASK, keys_in, redacted
 
 # In a command's header, these name things that only one harness has.
 _NOT_PORTABLE = ("model", "agent")
+# The rest of a password that has punctuation in it, less what ends the sentence.
+_BEFORE_KEY, _AFTER_KEY = r"""[^\s"'`=:(]{0,64}""", r"""(?:[^\s"'`]{0,64}[^\s"'`.,;)])?"""
 _PARAGRAPH_BREAK = re.compile(r"\n\s*\n")
 
 
@@ -59,7 +61,8 @@ def find(harness: str, home: Home) -> Found:
         bundle.rules = f"{start}{rest.partition(END)[2]}".strip()
         if keys := keys_in(bundle.rules):
             for key in sorted(keys, key=len, reverse=True):
-                bundle.rules = bundle.rules.replace(key, MASK)
+                whole = f"{_BEFORE_KEY}{re.escape(key)}{_AFTER_KEY}"
+                bundle.rules = re.sub(whole, MASK, bundle.rules)
             found.notes.append(f"{home.rules}: what seems to be a key is copied as {MASK}")
     for path in _paths(home, "agents", f"*{home.agent_suffix}"):
         take("role", bundle.roles, path.stem.casefold(), partial(home.read_agent, path))

@@ -249,6 +249,12 @@ def test_a_key_written_in_text_is_not_imported(sandbox):
     assert TOKEN not in said
 
 
+def test_a_password_with_punctuation_is_masked_whole(sandbox):
+    put(sandbox.home, {".claude/CLAUDE.md": "Log in with password=p@Tr0ub4dor&3xyz! and go on.\n"})
+    sandbox.run("config", "import")
+    assert (source_of(sandbox) / "rules.md").read_text() == "Log in with password=••• and go on.\n"
+
+
 @pytest.mark.parametrize(
     ("text", "keys"),
     [
